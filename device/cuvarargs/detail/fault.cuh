@@ -1,0 +1,62 @@
+// How a failed read ends: an exception on the host, a record and a trap on the device.
+#pragma once
+
+#include <cuvarargs/detail/list_view.hpp>
+
+#ifndef __CUDACC_RTC__
+#include <cuvarargs/error.hpp>
+#endif
+
+namespace cuvarargs::detail {
+
+#ifdef __CUDACC__
+// Out of line, so that a check costs its caller a comparison and no more. One thread fills in the
+// record; the others wait for it, as their trap would cut it short.
+inline __device__ __noinline__ void record_fault(u64 mailbox_address, u32 status,
+                                                                 u32 index, u64 expected, u64 found,
+                                                                 const char* about, u32 length) {
+  auto* mailbox = reinterpret_cast<cuvarargs_mailbox*>(to_pointer(mailbox_address));
+  if (mailbox != nullptr) {
+    volatile u32& written = mailbox->written;
+    if (atomicExch(&mailbox->claimed, 1U) == 0) {
+      auto* record = reinterpret_cast<volatile cuvarargs_fault*>(to_pointer(mailbox->record));
+      record->index = index;
+      record->expected = expected;
+      record->found = found;
+      CUVARARGS_UNROLL(1)
+      for (u32 i = 0; i < length && i + 1 < sizeof record->text; ++i) record->text[i] = about[i];
+      __threadfence_system();
+      record->status = status;
+      __threadfence_system();
+      written = 1;
+    }
+    while (written == 0) {
+    }
+  }
+}
+#endif
+
+// Why a value of the right type still cannot be read as asked; CUVARARGS_OK if it can.
+struct problem {
+  cuvarargs_status status = CUVARARGS_OK;
+  u64 expected = 0;
+  u64 found = 0;
+};
+
+// A list, and where its faults go.
+struct source : list_view {
+  u64 mailbox;
+
+  [[noreturn]] CUVARARGS_INLINE void fail(u32 index, problem why, text about = {nullptr, 0}) const {
+#ifdef __CUDA_ARCH__
+    record_fault(mailbox, why.status, index, why.expected, why.found, about.data(),
+                    static_cast<u32>(about.size()));
+    __trap();  // not in the callee, or ptxas keeps every register alive across the call
+    __builtin_unreachable();
+#else
+    throw_fault(why.status, index, why.expected, why.found, about);
+#endif
+  }
+};
+
+}  // namespace cuvarargs::detail

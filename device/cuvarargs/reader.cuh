@@ -1,0 +1,15 @@
+// All that a kernel needs: varargs_reader, with libcu++'s span, mdspan and tuple.
+#pragma once
+
+#include <cuda/std/tuple>
+#include <cuvarargs/detail/span_codecs.cuh>
+#include <cuvarargs/jagged.cuh>
+#include <cuvarargs/reader_core.cuh>
+
+template <typename First, typename Second, typename... Others>
+struct cuvarargs::detail::group_of<cuvarargs::detail::types<First, Second, Others...>> {
+  CUVARARGS_INLINE auto operator()(const First& first, const Second& second,
+                                   const Others&... others) const {
+    return cuda::std::tuple<First, Second, Others...>{first, second, others...};
+  }
+};

@@ -1,0 +1,203 @@
+// varargs_reader without libcu++, for run-time compilers in a hurry. reader.cuh adds spans,
+// mdspans, jagged rows and tuples.
+#pragma once
+
+#include <cuvarargs/group_range.cuh>
+#include <cuvarargs/tensor.cuh>
+#include <cuvarargs/varargs.hpp>
+
+namespace cuvarargs {
+
+// What try_next gives: test it as a bool, read it with *.
+template <typename T>
+class maybe {
+ public:
+  CUVARARGS_INLINE maybe() : nothing_() {}
+  CUVARARGS_INLINE explicit maybe(const T& value) : value_(value), present_(true) {}
+
+  CUVARARGS_INLINE explicit operator bool() const { return present_; }
+  CUVARARGS_INLINE const T& operator*() const { return value_; }
+  CUVARARGS_INLINE const T* operator->() const { return &value_; }
+
+ private:
+  union {
+    char nothing_;
+    T value_;
+  };
+  bool present_ = false;
+};
+
+// Reads a list, on the host or the device. It borrows the list, and so do the views that it gives.
+// A failed read throws on the host; on the device it records the fault and traps.
+class varargs_reader {
+  using u8 = detail::u8;
+  using u32 = detail::u32;
+  using size_t = detail::size_t;
+
+ public:
+  template <size_t Bytes, typename... Group>
+  CUVARARGS_INLINE explicit varargs_reader(const basic_varargs<Bytes, Group...>& arguments)
+      : varargs_reader(arguments.envelope,
+                       reinterpret_cast<const u8*>(&arguments.envelope.header)) {
+#if defined(__CUDA_ARCH__) && (defined(__NVCC__) || defined(__CUDACC_RTC__))
+    // The compiler settles this, so it costs nothing.
+    if (__isGridConstant(&arguments) == 0) list_.fail(0, {CUVARARGS_NOT_GRID_CONSTANT, 0, Bytes});
+#endif
+  }
+
+  CUVARARGS_INLINE explicit varargs_reader(const list_ref& ref)
+      : varargs_reader(ref.envelope, nullptr) {}
+
+  // If the list lies in `tables`, for_each reads it through the constant cache.
+  template <typename Arguments, size_t Bytes>
+  CUVARARGS_INLINE varargs_reader(const Arguments& arguments, const slab<Bytes>& tables)
+      : varargs_reader(arguments) {
+    slab_ = tables.bytes;
+    in_slab_ = arguments.envelope.address == reinterpret_cast<detail::u64>(slab_);
+  }
+
+#ifndef __CUDACC_RTC__
+  // Reads a cuvarargs::list on the CPU, until that list changes.
+  template <typename List, typename = decltype(&List::bytes)>
+  explicit varargs_reader(const List& list)
+      : varargs_reader(detail::source{detail::list_view::of(list.bytes().data()), 0}) {}
+  // The reader would outlive the list: give the list a name.
+  template <typename List, typename = decltype(&List::bytes)>
+  explicit varargs_reader(const List&& list) = delete;
+#endif
+
+  CUVARARGS_INLINE size_t size() const { return list_.header.count; }
+  CUVARARGS_INLINE size_t remaining() const { return list_.header.count - next_.index; }
+
+  // Whether there is a next argument, and it reads as T.
+  template <typename T>
+  CUVARARGS_INLINE bool is() const {
+    if (remaining() == 0) return false;
+    const detail::located found = list_.locate(next_);
+    return detail::reads_as<T>({list_, next_.index, list_.base + found.offset}, found.type);
+  }
+
+  template <typename T>
+  CUVARARGS_INLINE T next() {
+    require_index(next_.index);
+    const T value = detail::read<T>(list_, next_.index, list_.locate(next_));
+    list_.advance(next_);
+    return value;
+  }
+
+  // Never a fault. If it gives nothing, the reader stays where it was.
+  template <typename T>
+  CUVARARGS_INLINE maybe<T> try_next() {
+    if (!is<T>()) return {};
+    return maybe<T>{next<T>()};
+  }
+
+  template <typename T>
+  CUVARARGS_INLINE T at(size_t index) const {
+    require_index(index);
+    const auto position = static_cast<u32>(index);
+    return detail::read<T>(list_, position, list_.locate(list_.seek(position)));
+  }
+
+  template <typename T>
+  CUVARARGS_INLINE T get(text name) const {
+    const cuvarargs_name_slot slot = list_.find(name);
+    if (slot.length == 0) list_.fail(0, {CUVARARGS_NAME_NOT_FOUND}, name);
+    return detail::read<T>(list_, slot.index, {slot.type, slot.value_offset});
+  }
+
+  // Takes all that remain, in groups of Ts, and checks them once.
+  template <typename... Ts>
+  CUVARARGS_INLINE group_range<Ts...> rest() {
+    const group_range<Ts...> groups{list_, next_};
+    next_.index = list_.header.count;
+    return groups;
+  }
+
+  // The same, calling `function` with each group's members. The loop is compiled once for each
+  // place where the list may lie, so that its loads keep their address space.
+  template <typename... Ts, typename Function>
+  CUVARARGS_INLINE void for_each(Function&& function) {
+    if (in_parameters_) {
+      for_each_at<Ts...>(parameters_, function);
+    } else if (in_slab_) {
+      for_each_at<Ts...>(slab_, function);
+    } else {
+      for_each_at<Ts...>(elsewhere_, function);
+    }
+    next_.index = list_.header.count;
+  }
+
+  // Takes the next argument as the first of Ts that it reads as, and returns function(argument).
+  // With no Ts: bool, an integer of 8 to 64 bits, float or double.
+  template <typename... Ts, typename Function>
+  CUVARARGS_INLINE decltype(auto) visit(Function&& function) {
+    if constexpr (sizeof...(Ts) == 0) {
+      return visit<int, float, double, bool, unsigned, long long, unsigned long long, short,
+                   unsigned short, signed char, unsigned char>(function);
+    } else {
+      require_index(next_.index);
+      return visit_first<detail::types<Ts...>, Ts...>(function);
+    }
+  }
+
+ private:
+  friend struct detail::codec<varargs_reader>;
+
+  CUVARARGS_INLINE explicit varargs_reader(const detail::source& list)
+      : list_(list), elsewhere_(list.base) {}
+
+  CUVARARGS_INLINE varargs_reader(const cuvarargs_envelope& envelope, const u8* parameters)
+      : parameters_(parameters),
+        elsewhere_(detail::to_pointer(envelope.address)),
+        in_parameters_(parameters != nullptr && envelope.address == 0) {
+    list_ = {{in_parameters_ ? parameters_ : elsewhere_, envelope.header}, envelope.mailbox};
+    if (list_.header.version != CUVARARGS_FORMAT_VERSION) {
+      list_.fail(0, {CUVARARGS_VERSION_MISMATCH, CUVARARGS_FORMAT_VERSION, list_.header.version});
+    }
+  }
+
+  CUVARARGS_INLINE void require_index(size_t index) const {
+    if (index >= size()) list_.fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, size(), index});
+  }
+
+  template <typename... Ts, typename Function>
+  CUVARARGS_INLINE void for_each_at(const u8* base, Function& function) const {
+    group_range<Ts...>{{{base, list_.header}, list_.mailbox}, next_}.for_each(function);
+  }
+
+  CUVARARGS_ANY_CALLER
+  template <typename All, typename T, typename... Others, typename Function>
+  CUVARARGS_INLINE decltype(auto) visit_first(Function& function) {
+    if (!is<T>()) {
+      if constexpr (sizeof...(Others) > 0) {
+        return visit_first<All, Others...>(function);
+      } else {
+        list_.fail(next_.index, {CUVARARGS_TYPE_MISMATCH, 0, list_.locate(next_).type},
+                   detail::spelling_of<All>());
+      }
+    }
+    return function(next<T>());
+  }
+
+  detail::source list_{};
+  detail::cursor next_;
+  // `list_.base` again, by address space.
+  const u8* parameters_ = nullptr;
+  const u8* slab_ = nullptr;
+  const u8* elsewhere_ = nullptr;
+  bool in_parameters_ = false;
+  bool in_slab_ = false;
+};
+
+static_assert(__is_trivially_copyable(varargs_reader));
+
+template <>
+struct detail::codec<varargs_reader> : codec_base<CUVARARGS_FORM_LIST> {
+  CUVARARGS_INLINE static varargs_reader decode(const argument& from) {
+    const u8* first = from.list.base + from.referred().reference.data;
+    return varargs_reader{source{list_view::of(first), from.list.mailbox}};
+  }
+};
+
+}  // namespace cuvarargs

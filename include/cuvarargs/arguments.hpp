@@ -1,0 +1,85 @@
+// Wrappers that say how an argument is to be pushed. Each borrows an lvalue, so push it at once.
+#pragma once
+
+#include <driver_types.h>
+
+#include <cuda/std/span>
+#include <string_view>
+#include <utility>
+
+namespace cuvarargs {
+
+class list;
+
+namespace detail {
+
+template <typename T>
+struct named_argument {
+  std::string_view name;
+  T value;
+};
+
+template <typename View>
+struct copied {
+  View view;
+};
+
+struct nested_list {
+  const list* inner;
+};
+
+template <typename T>
+struct pitched_image {
+  T* data;
+  std::size_t row_bytes;
+  std::size_t height;
+  std::size_t pitch;
+};
+
+template <typename T>
+struct opaque_value {
+  T value;
+};
+
+}  // namespace detail
+
+// Reads by get<T>(name), and in order too.
+template <typename T>
+detail::named_argument<T> named(std::string_view name, T&& value) {
+  return {name, std::forward<T>(value)};
+}
+
+// Copies host memory into the list: anything with data() and size(), or an mdspan.
+template <typename View>
+detail::copied<View> copy(View&& host_view) {
+  return {std::forward<View>(host_view)};
+}
+
+template <typename T>
+detail::copied<cuda::std::span<T>> copy(T* host_data, std::size_t count) {
+  return {{host_data, count}};
+}
+
+// Copies another list in. It reads as a varargs_reader.
+inline detail::nested_list nested(const list& inner) { return {&inner}; }
+
+// `height` rows of `width` elements in device memory, `pitch` bytes apart.
+template <typename T>
+detail::pitched_image<T> pitched(T* data, std::size_t width, std::size_t height,
+                                 std::size_t pitch) {
+  return {data, width * sizeof(T), height, pitch};
+}
+
+// As from cudaMalloc3D, `xsize` counts bytes.
+template <typename T>
+detail::pitched_image<T> pitched(const cudaPitchedPtr& image) {
+  return {static_cast<T*>(image.ptr), image.xsize, image.ysize, image.pitch};
+}
+
+// Bytes that `call` checks by size alone: for a lambda, an mdspan or a function pointer.
+template <typename T>
+detail::opaque_value<T> opaque(const T& value) {
+  return {value};
+}
+
+}  // namespace cuvarargs

@@ -1,0 +1,151 @@
+// Finds things in serialized bytes, on host and device. It checks no type and no index.
+#pragma once
+
+#include <cuvarargs/detail/type_bits.hpp>
+#include <cuvarargs/text.hpp>
+
+namespace cuvarargs::detail {
+
+// Copies a T from bytes that are aligned for it, or to 16 if it asks for more.
+template <typename T>
+CUVARARGS_INLINE T load(const u8* bytes) {
+  if constexpr (alignof(T) <= 16) {
+    return *reinterpret_cast<const T*>(bytes);
+  } else {
+    alignas(T) u8 aligned[sizeof(T)];
+    for (size_t i = 0; i < sizeof(T); ++i) aligned[i] = bytes[i];
+    return *reinterpret_cast<const T*>(aligned);
+  }
+}
+
+// The same for the format's records, which all lie at multiples of 16: one instruction on a GPU.
+template <typename Record>
+CUVARARGS_INLINE Record load_record(const u8* bytes) {
+  return load<Record>(static_cast<const u8*>(__builtin_assume_aligned(bytes, 16)));
+}
+
+// A generic pointer. __cvta_global_to_generic would give global loads, but nvcc 13.0 can loop forever
+// on a kernel that chooses between its result and a parameter's address.
+CUVARARGS_INLINE u8* to_pointer(u64 address) { return reinterpret_cast<u8*>(address); }
+
+// Eight bytes of a name, padded with zeros. For a literal it folds to a constant, as does the hash.
+CUVARARGS_INLINE constexpr u64 name_word(text name, size_t first) {
+  u64 word = 0;
+  for (size_t i = 0; i < 8; ++i) {
+    if (first + i < name.size()) word |= u64{static_cast<u8>(name[first + i])} << (8 * i);
+  }
+  return word;
+}
+
+CUVARARGS_INLINE constexpr u32 name_hash(text name) {
+  u64 hash = name.size();
+  for (size_t first = 0; first < name.size(); first += 8) hash = mix(hash, name_word(name, first));
+  return static_cast<u32>(mix(hash, 0));
+}
+
+// A place among the arguments. Walking forward needs no division.
+struct cursor {
+  u32 index = 0;
+  u32 entry = 0;
+  u32 lap = 0;  // how many periods past that entry
+};
+
+struct located {
+  u64 type;
+  u32 offset;
+};
+
+// The elements of a view, text or row.
+struct elements {
+  const u8* list;
+  cuvarargs_reference reference;
+
+  CUVARARGS_INLINE bool in_list() const { return (reference.length & CUVARARGS_IN_LIST) != 0; }
+  CUVARARGS_INLINE bool shaped() const { return (reference.length & CUVARARGS_SHAPED) != 0; }
+  CUVARARGS_INLINE u64 length() const { return reference.length & CUVARARGS_LENGTH_MASK; }
+
+  CUVARARGS_INLINE u8* data() const {
+    return in_list() ? const_cast<u8*>(list) + reference.data : to_pointer(reference.data);
+  }
+  CUVARARGS_INLINE i64 extent(u32 dimension) const {
+    return shaped() ? load<i64>(list + length() + u64{8} * dimension) : static_cast<i64>(length());
+  }
+  CUVARARGS_INLINE i64 byte_stride(u32 dimension, u32 rank, u32 item_size) const {
+    return shaped() ? extent(rank + dimension) : item_size;
+  }
+  CUVARARGS_INLINE u64 count(u32 rank) const {
+    u64 product = 1;
+    for (u32 dimension = 0; dimension < rank; ++dimension) {
+      product *= static_cast<u64>(extent(dimension));
+    }
+    return product;
+  }
+  CUVARARGS_INLINE elements row(u64 index) const {
+    return {list, load_record<cuvarargs_reference>(list + reference.data + 16 * index)};
+  }
+};
+
+struct list_view {
+  const u8* base;
+  cuvarargs_header header;
+
+  CUVARARGS_INLINE static list_view of(const void* bytes) {
+    const auto* first = static_cast<const u8*>(bytes);
+    return {first, load_record<cuvarargs_header>(first)};
+  }
+
+  CUVARARGS_INLINE u32 first_repeated() const { return header.entry_count - header.period; }
+
+  CUVARARGS_INLINE cursor seek(u32 index) const {
+    if (index < header.entry_count) return {index, index, 0};
+    const u32 past = index - first_repeated();
+    return {index, first_repeated() + past % header.period, past / header.period};
+  }
+
+  CUVARARGS_INLINE void advance(cursor& at) const {
+    ++at.index;
+    const bool wraps = ++at.entry == header.entry_count;
+    at.entry = wraps ? first_repeated() : at.entry;
+    at.lap += wraps ? 1 : 0;
+  }
+
+  CUVARARGS_INLINE located locate(cursor at) const {
+    const auto entry =
+        load_record<cuvarargs_entry>(base + (header.entries_offset + 16 * at.entry));
+    return {entry.type, entry.offset + at.lap * entry.stride};
+  }
+
+  // If the arguments from `first` up to this index are groups of `size` types, so are all the rest.
+  CUVARARGS_INLINE u32 group_horizon(u32 first, u32 size) const {
+    const u32 steady = first > first_repeated() ? first : first_repeated();
+    const bool in_step = header.period == size || header.period == 1;
+    const u32 horizon = steady + (in_step ? size : size * header.period);
+    return horizon < header.count ? horizon : header.count;
+  }
+
+  CUVARARGS_INLINE elements elements_at(u32 offset) const {
+    return {base, load_record<cuvarargs_reference>(base + offset)};
+  }
+
+  CUVARARGS_INLINE cuvarargs_name_slot slot(u32 position) const {
+    return load_record<cuvarargs_name_slot>(base + (header.names_offset + 32 * position));
+  }
+
+  // The slot of `name`, or a free one.
+  CUVARARGS_INLINE cuvarargs_name_slot find(text name) const {
+    if (header.name_slots == 0) return {};
+    CUVARARGS_UNROLL(1)
+    for (u32 position = name_hash(name);; ++position) {
+      const cuvarargs_name_slot candidate = slot(position & (header.name_slots - 1));
+      if (candidate.length == 0) return candidate;
+      if (candidate.length != name.size() || candidate.prefix != name_word(name, 0)) continue;
+      u64 difference = 0;
+      for (size_t first = 8; first < name.size(); first += 8) {
+        difference |= load<u64>(base + candidate.name_offset + first) ^ name_word(name, first);
+      }
+      if (difference == 0) return candidate;
+    }
+  }
+};
+
+}  // namespace cuvarargs::detail

@@ -1,0 +1,229 @@
+// The one writer of the wire format. Typed pushes, the C ABI and the validator all end here.
+#pragma once
+
+#include <atomic>
+#include <cuvarargs/detail/name_table.hpp>
+#include <cuvarargs/detail/period.hpp>
+#include <mutex>
+
+namespace cuvarargs::detail {
+
+struct list_parts {
+  // The header and the payload. Sealing writes the rest of the list behind them.
+  mutable buffer<1024> front;
+  buffer<256> types;
+  buffer<256> lanes[lane_count];
+  name_table names;
+  u64 large_value_bytes = 0;
+  u32 depth = 0;
+};
+
+// A push appends a type and a value. The tables are worked out once, when the bytes are asked for.
+// Only push_value is atomic by itself; put anything else in a transaction.
+class serializer : list_parts {
+ public:
+  serializer() { front.resize(sizeof(cuvarargs_header)); }
+  serializer(const serializer& other) : serializer(other, std::lock_guard{other.sealing_}) {}
+  serializer(serializer&& other) noexcept : list_parts(std::move(other)) { other.clear(); }
+  serializer& operator=(const serializer& other) { return *this = serializer{other}; }
+  serializer& operator=(serializer&& other) noexcept {
+    if (this == &other) return *this;
+    static_cast<list_parts&>(*this) = std::move(other);
+    unseal();
+    other.clear();
+    return *this;
+  }
+  ~serializer() = default;
+
+  u32 count() const { return static_cast<u32>(types.size() / sizeof(u64)); }
+  u32 payload_end() const { return static_cast<u32>(front.size()); }
+  u8* at(u32 offset) { return front.data() + offset; }
+
+  void clear() {
+    types.resize(0);
+    for (auto& lane : lanes) lane.resize(0);
+    restore({0, sizeof(cuvarargs_header), 0, 0});
+  }
+
+  // `size` is value_size(type).
+  [[gnu::always_inline]] void push_value(u64 type, const void* value, u32 size) {
+    buffer<256>& lane = lanes[lane_of(size)];
+    if (size > 16) require_bulk(size);
+    if (!types.has_room(sizeof type) || !lane.has_room(size)) make_room(lane, size);
+    if (size > 16) large_value_bytes += size;
+    u8* type_slot = types.extend(sizeof type);
+    u8* value_slot = lane.extend(size);
+    std::memcpy(type_slot, &type, sizeof type);
+    std::memcpy(value_slot, value, size);
+  }
+
+  void push_reference(u64 type, cuvarargs_reference reference) {
+    push_value(type, &reference, sizeof reference);
+  }
+
+  // Appends `size` unwritten bytes to the payload, and gives their offset.
+  u32 allocate(u64 size, u32 alignment) {
+    const u64 padding = round_up(front.size(), alignment) - front.size();
+    require_bulk(size > CUVARARGS_MAX_BULK_BYTES ? size : padding + size);
+    unseal();
+    front.reserve(padding + size, count());
+    std::memset(front.extend(padding), 0, padding);
+    return static_cast<u32>(front.extend(size) - front.data());
+  }
+
+  u32 append(const void* source, u64 size, u32 alignment) {
+    const u32 offset = allocate(size, alignment);
+    if (size != 0) std::memcpy(at(offset), source, size);
+    return offset;
+  }
+
+  void append_zeros(u32 size) { std::memset(at(allocate(size, 1)), 0, size); }
+
+  // Names the argument that was pushed last.
+  void name_last(text name) {
+    const u32 index = count() - 1;
+    if (name.empty()) throw_fault(CUVARARGS_INVALID_ARGUMENT, index, 0, 0, "its name is empty");
+    const u32 offset = append(name.data(), name.size(), 8);
+    append_zeros(static_cast<u32>(round_up(name.size(), 8) - name.size()));
+    names.add({index, offset, static_cast<u32>(name.size()), name_hash(name)}, front.data());
+  }
+
+  void push_nested(const serializer& inner) {
+    if (inner.depth == CUVARARGS_MAX_DEPTH) {
+      throw_fault(CUVARARGS_LIMIT_EXCEEDED, count(), inner.depth, inner.depth + 1,
+                  "levels of nesting");
+    }
+    const cuvarargs_bytes bytes = inner.bytes();
+    reading_from(bytes.data, [&](serializer& target) {
+      const u32 offset = target.append(bytes.data, bytes.size, 16);
+      target.push_reference(CUVARARGS_FORM_LIST, {offset, bytes.size | CUVARARGS_IN_LIST});
+      target.depth = std::max(depth, inner.depth + 1);
+    });
+  }
+
+  // Runs pushes(*this); if that throws, the list is as it was.
+  template <typename Pushes>
+  [[gnu::always_inline]] void transaction(const Pushes& pushes) {
+    const mark before{count(), payload_end(), large_value_bytes, depth};
+    try {
+      pushes();
+    } catch (...) {
+      restore(before);
+      throw;
+    }
+  }
+
+  // Growth would move `source` if it lies in this very list. Then `push` works on a copy.
+  template <typename Push>
+  void reading_from(const void* source, const Push& push) {
+    if (!front.holds(source)) return push(*this);
+    serializer twin{*this};
+    push(twin);
+    *this = std::move(twin);
+  }
+  bool holds(const void* address) const { return front.holds(address); }
+
+  // Valid until the list changes. Any number of threads may ask at once.
+  cuvarargs_bytes bytes() const {
+    if (sealed_count_.load(std::memory_order_acquire) != count()) {
+      const std::lock_guard lock{sealing_};
+      if (sealed_count_.load(std::memory_order_relaxed) != count()) seal();
+    }
+    return {front.data(), list_view::of(front.data()).header.bytes};
+  }
+
+  // For a list that no other thread can see.
+  cuvarargs_bytes seal() const {
+    const repetition repeat = find_repetition(types.data(), count());
+    const auto entries_offset = static_cast<u32>(round_up(front.size(), 16));
+    const u32 names_offset = entries_offset + 16 * repeat.entry_count;
+    u32 lane_offsets[lane_count];
+    u32 size = names_offset + 32 * names.slot_count();
+    for (u32 lane = 0; lane < lane_count; ++lane) {
+      lane_offsets[lane] = size;
+      size += static_cast<u32>(lanes[lane].size());
+    }
+    front.reserve(size - front.size(), count());
+
+    u8* first = front.data();
+    const cuvarargs_header header{CUVARARGS_MAGIC, CUVARARGS_FORMAT_VERSION, count(),
+                                  size,            entries_offset,           repeat.entry_count,
+                                  repeat.period,   names_offset,             names.slot_count()};
+    std::memcpy(first, &header, sizeof header);
+    std::fill(first + front.size(), first + entries_offset, u8{0});
+    for (u32 lane = 0; lane < lane_count; ++lane) {
+      if (lanes[lane].size() == 0) continue;
+      std::memcpy(first + lane_offsets[lane], lanes[lane].data(), lanes[lane].size());
+    }
+    write_entries(first + entries_offset, repeat, lane_offsets);
+    names.serialize({first, header}, first + names_offset);
+    sealed_count_.store(count(), std::memory_order_release);
+    return {first, size};
+  }
+
+ private:
+  struct mark {
+    u32 count;
+    u32 payload_end;
+    u64 large_value_bytes;
+    u32 depth;
+  };
+  static constexpr u32 unsealed = ~0U;
+
+  serializer(const list_parts& other, const std::lock_guard<std::mutex>& /*no_sealing*/)
+      : list_parts(other) {}
+
+  void unseal() { sealed_count_.store(unsealed, std::memory_order_relaxed); }
+
+  void restore(const mark& before) {
+    for (u32 index = before.count; index < count(); ++index) {
+      const u32 size = value_size(types.item<u64>(index));
+      lanes[lane_of(size)].resize(lanes[lane_of(size)].size() - size);
+    }
+    types.resize(before.count * sizeof(u64));
+    names.truncate(before.count);
+    front.resize(before.payload_end);
+    large_value_bytes = before.large_value_bytes;
+    depth = before.depth;
+    unseal();
+  }
+
+  void require_bulk(u64 more) const {
+    const u64 used = front.size() - sizeof(cuvarargs_header) + large_value_bytes;
+    if (more > CUVARARGS_MAX_BULK_BYTES - used) {
+      throw_fault(CUVARARGS_LIMIT_EXCEEDED, count(), CUVARARGS_MAX_BULK_BYTES,
+                  std::max(more, used + more), "bytes of arrays, text and large structs");
+    }
+  }
+
+  // `types` is full at the limit, a power of two, so the fast path need not check that.
+  [[gnu::noinline]] void make_room(buffer<256>& lane, u32 size) {
+    if (count() == CUVARARGS_MAX_ARGUMENTS) {
+      throw_fault(CUVARARGS_LIMIT_EXCEEDED, count(), count(), count() + 1, "arguments");
+    }
+    types.reserve(sizeof(u64), count());
+    lane.reserve(size, count());
+  }
+
+  void write_entries(u8* entries, repetition repeat, u32* lane_offsets) const {
+    const u32 first_repeated = repeat.entry_count - repeat.period;
+    u32 strides[lane_count] = {};
+    for (u32 index = first_repeated; index < repeat.entry_count; ++index) {
+      const u32 size = value_size(types.item<u64>(index));
+      strides[lane_of(size)] += size;
+    }
+    for (u32 index = 0; index < repeat.entry_count; ++index) {
+      const auto type = types.item<u64>(index);
+      const u32 lane = lane_of(value_size(type));
+      const cuvarargs_entry entry{type, lane_offsets[lane],
+                                  index < first_repeated ? 0 : strides[lane]};
+      std::memcpy(entries + index * sizeof entry, &entry, sizeof entry);
+      lane_offsets[lane] += value_size(type);
+    }
+  }
+
+  mutable std::atomic<u32> sealed_count_{unsealed};
+  mutable std::mutex sealing_;
+};
+
+}  // namespace cuvarargs::detail

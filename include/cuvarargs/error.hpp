@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cuvarargs/cuvarargs.h>
+
+#include <algorithm>
+#include <cuvarargs/text.hpp>
+#include <optional>
+#include <stdexcept>
+
+namespace cuvarargs {
+
+class error : public std::runtime_error {
+ public:
+  error(cuvarargs_status status, const char* message)
+      : std::runtime_error(message), status_(status) {}
+
+  cuvarargs_status status() const noexcept { return status_; }
+
+ private:
+  cuvarargs_status status_;
+};
+
+// The latest failed read in any kernel. Never waits.
+inline std::optional<error> last_fault() {
+  const cuvarargs_status status = cuvarargs_last_fault(nullptr);
+  if (status == CUVARARGS_OK) return std::nullopt;
+  return error{status, cuvarargs_last_message()};
+}
+
+namespace detail {
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise(cuvarargs_status status) {
+  throw error{status, cuvarargs_last_message()};
+}
+
+inline void check(cuvarargs_status status) {
+  if (status != CUVARARGS_OK) raise(status);
+}
+
+// How the serializer fails, and the reader on the host.
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_fault(cuvarargs_status status, u32 index,
+                                                               u64 expected, u64 found,
+                                                               text about = {}) {
+  cuvarargs_fault fault{static_cast<u32>(status), index, expected, found, {}};
+  std::copy_n(about.data(), std::min(about.size(), sizeof fault.text - 1), fault.text);
+  raise(cuvarargs_explain_fault(&fault));
+}
+
+}  // namespace detail
+}  // namespace cuvarargs

@@ -1,0 +1,136 @@
+/* The wire format, for C, C++ and device code. docs/format.md specifies it.
+ * It includes nothing, since NVRTC has no standard headers. */
+#ifndef CUVARARGS_FORMAT_H
+#define CUVARARGS_FORMAT_H
+
+typedef unsigned short cuvarargs_u16;
+typedef unsigned int cuvarargs_u32;
+typedef unsigned long long cuvarargs_u64;
+
+#define CUVARARGS_MAGIC 0x5643U /* "CV" */
+#define CUVARARGS_FORMAT_VERSION 1U
+
+/* Together these keep every offset within 32 bits. */
+#define CUVARARGS_MAX_ARGUMENTS (1U << 25)
+#define CUVARARGS_MAX_BULK_BYTES (1U << 31) /* payload, and values of over 16 bytes */
+#define CUVARARGS_MAX_NAMES (1U << 20)
+#define CUVARARGS_MAX_VALUE_BYTES 65535U
+#define CUVARARGS_MAX_DEPTH 16U
+#define CUVARARGS_MAX_RANK 15U
+#define CUVARARGS_MAX_PERIOD 32U
+
+/* An argument's type. The low 10 bits give its form, the rest its element. */
+typedef cuvarargs_u64 cuvarargs_type;
+
+#define CUVARARGS_FORM_MASK 7ULL
+#define CUVARARGS_FORM_VALUE 0ULL
+#define CUVARARGS_FORM_VIEW 1ULL
+#define CUVARARGS_FORM_JAGGED 2ULL
+#define CUVARARGS_FORM_TEXT 3ULL
+#define CUVARARGS_FORM_LIST 4ULL
+#define CUVARARGS_READ_ONLY (1ULL << 3)
+#define CUVARARGS_RANK_SHIFT 4
+#define CUVARARGS_RANK_MASK (15ULL << CUVARARGS_RANK_SHIFT)
+#define CUVARARGS_ROW_MAJOR (1ULL << 8) /* of jagged rows: they lie in the list */
+#define CUVARARGS_COLUMN_MAJOR (1ULL << 9)
+#define CUVARARGS_ELEMENT_MASK (~0ULL << 10)
+/* Three pairs of bits, the outermost pointer first. */
+#define CUVARARGS_POINTER (1ULL << 10)
+#define CUVARARGS_POINTEE_CONST (1ULL << 11)
+#define CUVARARGS_POINTERS_MASK (63ULL << 10)
+#define CUVARARGS_SIZE_SHIFT 16
+#define CUVARARGS_IDENTITY_SHIFT 32
+#define CUVARARGS_STRUCT (1ULL << 63)
+
+/* DLPack's type codes. */
+enum cuvarargs_scalar_code {
+  CUVARARGS_INT = 0,
+  CUVARARGS_UINT = 1,
+  CUVARARGS_FLOAT = 2,
+  CUVARARGS_OPAQUE = 3,
+  CUVARARGS_BFLOAT = 4,
+  CUVARARGS_COMPLEX = 5,
+  CUVARARGS_BOOL = 6,
+  CUVARARGS_FLOAT8_E4M3 = 10,
+  CUVARARGS_FLOAT8_E5M2 = 12
+};
+
+/* `lanes` numbers of `bits` bits: float4 is CUVARARGS_SCALAR(CUVARARGS_FLOAT, 32, 4). */
+#define CUVARARGS_SCALAR(code, bits, lanes)                            \
+  (((cuvarargs_type)(bits) / 8 * (lanes)) << CUVARARGS_SIZE_SHIFT |    \
+   (cuvarargs_type)(code) << 32 | (cuvarargs_type)(bits) << 40 | (cuvarargs_type)(lanes) << 48)
+/* Bytes of no stated type. With size 0 it is void, for pointers. */
+#define CUVARARGS_BYTES(size) \
+  ((cuvarargs_type)(size) << CUVARARGS_SIZE_SHIFT | (cuvarargs_type)CUVARARGS_OPAQUE << 32)
+
+/* Starts every list. All offsets count from its first byte. */
+typedef struct cuvarargs_header {
+  cuvarargs_u16 magic;
+  cuvarargs_u16 version;
+  cuvarargs_u32 count;
+  cuvarargs_u32 bytes;
+  cuvarargs_u32 entries_offset;
+  cuvarargs_u32 entry_count; /* later arguments repeat the last `period` entries */
+  cuvarargs_u32 period;
+  cuvarargs_u32 names_offset;
+  cuvarargs_u32 name_slots; /* 0 or a power of two */
+} cuvarargs_header;
+
+typedef struct cuvarargs_entry {
+  cuvarargs_type type;
+  cuvarargs_u32 offset;
+  cuvarargs_u32 stride; /* from this value to the one a period later */
+} cuvarargs_entry;
+
+/* A slot of the name table. It repeats what the entry says, to spare a kernel one dependent load. */
+typedef struct cuvarargs_name_slot {
+  cuvarargs_u64 prefix; /* the name's first 8 bytes */
+  cuvarargs_u32 length; /* 0 in a free slot */
+  cuvarargs_u32 value_offset;
+  cuvarargs_type type;
+  cuvarargs_u32 index;
+  cuvarargs_u32 name_offset;
+} cuvarargs_name_slot;
+
+/* The value of every form but CUVARARGS_FORM_VALUE, and a row of a jagged array. */
+typedef struct cuvarargs_reference {
+  cuvarargs_u64 data;
+  cuvarargs_u64 length; /* with the two flags below */
+} cuvarargs_reference;
+
+#define CUVARARGS_IN_LIST (1ULL << 63) /* `data` is an offset, not an address */
+#define CUVARARGS_SHAPED (1ULL << 62)  /* `length` is the offset of extents and byte strides */
+#define CUVARARGS_LENGTH_MASK (CUVARARGS_SHAPED - 1)
+
+/* Starts a kernel's list parameter. No format version moves `mailbox` or `header.version`. */
+typedef struct cuvarargs_envelope {
+  cuvarargs_u64 mailbox;
+  cuvarargs_u64 address; /* 0: the list continues after `header` */
+  cuvarargs_header header;
+} cuvarargs_envelope;
+
+/* Why a read or a push failed. The library words it; `expected` and `found` depend on `status`. */
+typedef struct cuvarargs_fault {
+  cuvarargs_u32 status;
+  cuvarargs_u32 index;
+  cuvarargs_u64 expected;
+  cuvarargs_u64 found;
+  char text[488];
+} cuvarargs_fault;
+
+/* In device memory, where atomics can elect the one thread that fills in the host's record. */
+typedef struct cuvarargs_mailbox {
+  cuvarargs_u64 record;
+  cuvarargs_u32 claimed;
+  cuvarargs_u32 written;
+} cuvarargs_mailbox;
+
+#ifdef __cplusplus
+static_assert(sizeof(cuvarargs_header) == 32 && sizeof(cuvarargs_entry) == 16 &&
+                  sizeof(cuvarargs_name_slot) == 32 && sizeof(cuvarargs_reference) == 16 &&
+                  sizeof(cuvarargs_envelope) == 48 && sizeof(cuvarargs_fault) == 512 &&
+                  sizeof(cuvarargs_mailbox) == 16 && sizeof(void*) == 8,
+              "the wire format has no hidden padding, and 64-bit pointers");
+#endif
+
+#endif

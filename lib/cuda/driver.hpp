@@ -1,0 +1,80 @@
+// The seam: every call that the library makes to CUDA. They are looked up in libcuda.so.1 at first
+// use, so the library loads without a driver, and the tests can put a simulated one in its place.
+#pragma once
+
+#include <cuda.h>
+
+#include "failure.hpp"
+
+// cuda.h maps some of these names to later versions; the look-up follows it.
+#define CUVARARGS_DRIVER_CALLS(X)        \
+  X(cuInit)                              \
+  X(cuGetErrorName)                      \
+  X(cuGetErrorString)                    \
+  X(cuCtxGetCurrent)                     \
+  X(cuCtxGetId)                          \
+  X(cuCtxGetDevice)                      \
+  X(cuDeviceGetAttribute)                \
+  X(cuThreadExchangeStreamCaptureMode)   \
+  X(cuMemAlloc)                          \
+  X(cuMemFree)                           \
+  X(cuMemHostAlloc)                      \
+  X(cuMemFreeHost)                       \
+  X(cuMemHostRegister)                   \
+  X(cuMemHostGetDevicePointer)           \
+  X(cuMemcpyHtoDAsync)                   \
+  X(cuPointerGetAttributes)              \
+  X(cuStreamCreate)                      \
+  X(cuStreamGetCtx)                      \
+  X(cuStreamIsCapturing)                 \
+  X(cuStreamGetCaptureInfo_v3)           \
+  X(cuStreamWaitEvent)                   \
+  X(cuStreamSynchronize)                 \
+  X(cuEventCreate)                       \
+  X(cuEventDestroy)                      \
+  X(cuEventRecord)                       \
+  X(cuEventQuery)                        \
+  X(cuEventSynchronize)                  \
+  X(cuKernelGetFunction)                 \
+  X(cuFuncLoad)                          \
+  X(cuFuncGetName)                       \
+  X(cuFuncGetParamInfo)                  \
+  X(cuFuncGetAttribute)                  \
+  X(cuLaunchKernelEx)                    \
+  X(cuUserObjectCreate)                  \
+  X(cuUserObjectRelease)                 \
+  X(cuGraphRetainUserObject)             \
+  X(cuGraphAddKernelNode)                \
+  X(cuGraphDestroyNode)                  \
+  X(cuGraphKernelNodeSetAttribute)       \
+  X(cuGraphKernelNodeGetParams)          \
+  X(cuGraphExecKernelNodeSetParams)
+
+namespace cuvarargs::lib {
+
+struct driver {
+#define CUVARARGS_MEMBER(name) decltype(&::name) name;
+  CUVARARGS_DRIVER_CALLS(CUVARARGS_MEMBER)
+#undef CUVARARGS_MEMBER
+};
+
+// Loads and starts the driver. Throws if there is none, or in a child of a process that used it.
+const driver& cuda();
+
+bool is_forked_child();
+
+// Lifts, for this thread, the ban that any thread's capture puts on allocating and on querying
+// events. Without it our pool work would invalidate that capture.
+class relaxed_capture {
+ public:
+  relaxed_capture();
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+  ~relaxed_capture() { exchange_(&mode_); }
+
+ private:
+  decltype(&::cuThreadExchangeStreamCaptureMode) exchange_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace cuvarargs::lib

@@ -1,0 +1,160 @@
+#include "launch/kernel.hpp"
+
+#include <climits>
+#include <cstring>
+
+#include "text/fault_text.hpp"
+
+namespace cuvarargs::lib {
+namespace {
+
+// Spares a launch the lock on the signatures, and the driver's slow answer past the last parameter.
+struct recent_kernel {
+  CUfunction function;
+  const signature* types;
+  bool stated;
+  size_t count;
+};
+thread_local recent_kernel recent_kernels[61];
+
+}  // namespace
+
+kernel::kernel(const cuvarargs_kernel* given)
+    : function_(options(given, "kernel").function), stated_(given->signature) {
+  if ((function_ == nullptr) == (given->kernel == nullptr)) {
+    fail(CUVARARGS_INVALID_ARGUMENT, "set one of `kernel.function` and `kernel.kernel`");
+  }
+  if (function_ == nullptr) {
+    check(cuda().cuKernelGetFunction(&function_, given->kernel), "loading the kernel");
+  }
+}
+
+kernel::extent kernel::parameter(size_t index) const {
+  extent found{};
+  check(cuda().cuFuncGetParamInfo(function_, index, &found.offset, &found.size),
+        "asking for the kernel's parameters");
+  return found;
+}
+
+size_t kernel::count_parameters() const {
+  for (size_t count = 0;; ++count) {
+    extent unused{};
+    const CUresult result = cuda().cuFuncGetParamInfo(function_, count, &unused.offset, &unused.size);
+    if (result == CUDA_ERROR_INVALID_VALUE) return count;
+    check(result, "asking for the kernel's parameters");
+  }
+}
+
+const signature& kernel::require_count(size_t given, bool takes_list, bool afresh) const {
+  using origin = signature::origin;
+  const bool stated = stated_ != nullptr;
+  const char* key = stated ? stated_ : raw_name();
+  const size_t trailing = takes_list ? 1 : 0;
+  recent_kernel& recent = recent_kernels[reinterpret_cast<u64>(function_) % std::size(recent_kernels)];
+  if (afresh || recent.function != function_ || recent.stated != stated ||
+      recent.count != given + trailing || std::strcmp(recent.types->key.c_str(), key) != 0) {
+    const signature& types = signature::of(key, stated ? origin::stated : origin::name);
+    recent = {function_, &types, stated,
+              types.from == origin::name ? types.parameters.size() : count_parameters()};
+  }
+
+  const signature& types = *recent.types;
+  if (takes_list && (recent.count == 0 ||
+                     (types.from == origin::name && !types.parameters.back().is_varargs()))) {
+    fail(CUVARARGS_TYPE_MISMATCH,
+         "the last parameter of {} is not a cuvarargs::varargs: launch it with cuvarargs_call",
+         name());
+  }
+  const size_t expected = recent.count - trailing;
+  if (stated && types.parameters.size() != expected) {
+    fail(CUVARARGS_COUNT_MISMATCH, "{} has {} ordinary parameters, and the stated signature has {}",
+         name(), expected, types.parameters.size());
+  }
+  if (given != expected) {
+    fail(CUVARARGS_COUNT_MISMATCH, "{}: expected {} arguments{}, found {}", name(), expected,
+         takes_list ? " before the list" : "", given);
+  }
+  return types;
+}
+
+cuvarargs_bytes kernel::checked_argument(const signature& types, const list_view& list,
+                                         cursor at) const {
+  const located value = list.locate(at);
+  cuvarargs_bytes bytes{list.base + value.offset, value_size(value.type)};
+  if (value.offset + bytes.size > list.header.bytes) {
+    fail(CUVARARGS_BAD_BYTES, "argument {} lies outside the list", at.index);
+  }
+  const parameter_type* declared =
+      types.from == signature::origin::unknown ? nullptr : &types.parameters[at.index];
+
+  // A dense device view fills a pointer or a span: its reference starts as they do.
+  u64 found = value.type;
+  if (form_of(found) != CUVARARGS_FORM_VALUE) {
+    if (form_of(found) != CUVARARGS_FORM_VIEW || (found & CUVARARGS_ROW_MAJOR) == 0 ||
+        list.elements_at(value.offset).in_list()) {
+      fail(CUVARARGS_TYPE_MISMATCH,
+           "argument {} of {}: an ordinary parameter cannot take this {}. It takes a value, or a "
+           "contiguous view of device memory; a cuvarargs::varargs takes anything",
+           at.index, name(), describe_type(found));
+    }
+    if (declared == nullptr || !declared->is_span()) {
+      found = pointer_to(element_of(found), (found & CUVARARGS_READ_ONLY) != 0);
+      bytes.size = sizeof(void*);
+    }
+  }
+
+  if (declared != nullptr && !declared->accepts(found)) {
+    const bool plain = declared->has_known_size() && !is_struct(declared->type());
+    fail(CUVARARGS_TYPE_MISMATCH, "argument {} of {}: {}", at.index, name(),
+         describe_mismatch(plain ? describe_type(declared->type()) : declared->spelling(),
+                           declared->type(), value.type));
+  }
+  const bool sized_by_name = types.from == signature::origin::name && declared->has_known_size();
+  require_size(at.index, sized_by_name ? value_size(declared->type()) : parameter(at.index).size,
+               bytes.size);
+  return bytes;
+}
+
+void kernel::require_size(size_t index, size_t expected, size_t found) const {
+  if (expected == found) return;
+  fail(CUVARARGS_SIZE_MISMATCH, "argument {} of {}: expected {} bytes, found {}", index, name(),
+       expected, found);
+}
+
+const char* kernel::raw_name() const {
+  const char* name = nullptr;
+  check(cuda().cuFuncGetName(&name, function_), "asking for the kernel's name");
+  return name;
+}
+
+std::string kernel::name() const { return display_name(raw_name()); }
+
+CUlaunchConfig driver_config(const cuvarargs_config* given) {
+  const cuvarargs_config& config = options(given, "config");
+  if (config.shared_bytes > UINT_MAX || config.attribute_count > UINT_MAX) {
+    fail(CUVARARGS_INVALID_ARGUMENT, "`config` asks for {} bytes of shared memory and {} attributes",
+         config.shared_bytes, config.attribute_count);
+  }
+  if (config.attribute_count != 0) non_null(config.attributes, "config.attributes");
+  return {config.grid[0],
+          config.grid[1],
+          config.grid[2],
+          config.block[0],
+          config.block[1],
+          config.block[2],
+          static_cast<unsigned>(config.shared_bytes),
+          config.stream,
+          static_cast<CUlaunchAttribute*>(const_cast<void*>(config.attributes)),
+          static_cast<unsigned>(config.attribute_count)};
+}
+
+void fail_to_launch(CUresult result, const kernel& target, const CUlaunchConfig& config) {
+  fail_in_driver(result, fmt::format("launching {} with grid ({}, {}, {}), block ({}, {}, {}) and "
+                                     "{} bytes of dynamic shared memory",
+                                     target.name(), config.gridDimX, config.gridDimY,
+                                     config.gridDimZ, config.blockDimX, config.blockDimY,
+                                     config.blockDimZ, config.sharedMemBytes)
+                             .c_str());
+}
+
+}  // namespace cuvarargs::lib

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <alloca.h>
+
+#include "launch/kernel.hpp"
+#include "launch/resident.hpp"
+
+namespace cuvarargs::lib {
+
+// The parameter bytes of one launch of a varargs kernel. Making it runs every check.
+class parameters {
+ public:
+  parameters(const kernel& target, const cuvarargs_arguments* given, const context& here);
+
+  // Null if the list was given as bytes.
+  const cuvarargs_resident* resident() const { return resident_; }
+  const list_view& list() const { return list_; }
+  bool is_inline() const { return inline_; }
+
+  // For a list that is not inline.
+  void point_to(CUdeviceptr address);
+
+  // Calls send(kernelParams, extra), which gives a CUresult, with only the used bytes.
+  // CUDA does not document that, so a cooperative launch, or a driver that refuses, gets them all.
+  template <typename Send>
+  CUresult submit(bool cooperative, const Send& send) {
+    CUresult refusal = CUDA_SUCCESS;
+    if (!cooperative && !short_refused_.load(std::memory_order_relaxed)) {
+      void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, bytes_, CU_LAUNCH_PARAM_BUFFER_SIZE, &used_,
+                       CU_LAUNCH_PARAM_END};
+      refusal = send(nullptr, extra);
+      if (refusal != CUDA_ERROR_INVALID_VALUE && refusal != CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES) {
+        return refusal;
+      }
+    }
+    auto** each = static_cast<void**>(alloca((ordinary_count_ + 1) * sizeof(void*)));
+    complete(each);
+    const CUresult result = send(each, nullptr);
+    if (refusal == CUDA_SUCCESS) return result;
+    if (result != CUDA_SUCCESS) return refusal;  // so the length was not the cause
+    short_refused_ = true;
+    return result;
+  }
+
+ private:
+  void put_ordinary(size_t index, cuvarargs_bytes value);
+  void put_ordinary(const cuvarargs_arguments& arguments);
+  void require_grid_constant() const;
+  // Zeroes the unused bytes, and points `each` to each parameter.
+  void complete(void** each);
+
+  static inline std::atomic<bool> short_refused_{false};
+
+  const kernel& target_;
+  const cuvarargs_resident* resident_;
+  list_view list_;
+  bool inline_ = false;
+  size_t ordinary_count_ = 0;
+  kernel::extent varargs_{};
+  size_t used_ = 0;
+  alignas(16) u8 bytes_[32768];  // always full size, in case the driver reads past `used_`
+};
+
+}  // namespace cuvarargs::lib

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cuvarargs/detail/list_view.hpp>
+
+#include "failure.hpp"
+
+namespace cuvarargs::lib {
+
+// Whether CUDA allocated or registered the memory, and the current context can use this address.
+// Other host memory counts as out of reach even where the GPU could page it in, so that a program
+// passes or fails alike on every machine.
+bool is_reachable(u64 address);
+
+// Throws for the first pointer, view or row that is out of reach. Null pointers pass.
+void check_pointers(const list_view& list);
+
+// The same, if CUVARARGS_CHECK_POINTERS is set to anything but 0.
+void check_pointers_if_asked(const list_view& list);
+
+}  // namespace cuvarargs::lib

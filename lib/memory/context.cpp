@@ -1,0 +1,62 @@
+#include "memory/context.hpp"
+
+#include "cuda/check.hpp"
+
+namespace cuvarargs::lib {
+
+context& context::current() {
+  thread_local context* last = nullptr;
+  unsigned long long id = 0;
+  check(cuda().cuCtxGetId(nullptr, &id), "finding the current context");
+  if (last == nullptr || last->faults_.context_id() != id) last = &find_or_open(id);
+  return *last;
+}
+
+context& context::find_or_open(u64 id) {
+  static std::mutex mutex;
+  static auto* contexts = new std::map<u64, context>;
+  CUcontext handle = nullptr;
+  check(cuda().cuCtxGetCurrent(&handle), "finding the current context");
+  const std::lock_guard lock{mutex};
+  context& found = contexts->try_emplace(id, id, handle).first->second;
+  if (!found.is_open_) found.open();
+  return found;
+}
+
+void context::open() {
+  const relaxed_capture relaxed;
+  if (copy_stream_ == nullptr) {
+    check(cuda().cuStreamCreate(&copy_stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
+  }
+  faults_.open(copy_stream_);
+  is_open_ = true;
+}
+
+slab_state& context::slab_at(CUdeviceptr address) {
+  const std::lock_guard lock{slabs_mutex_};
+  const auto found = slabs_.find(address);
+  if (found != slabs_.end()) return found->second;
+  return slabs_.try_emplace(address, blocks_.acquire_empty()).first->second;
+}
+
+void context::require_own(CUstream stream) const {
+  CUcontext of_stream = nullptr;
+  check(cuda().cuStreamGetCtx(stream, &of_stream), "finding the stream's context");
+  if (of_stream != handle_) {
+    fail(CUVARARGS_WRONG_CONTEXT,
+         "the stream belongs to another device or context: make that one current first");
+  }
+}
+
+void context::require_own(const context& of_resident) const {
+  if (&of_resident == this) return;
+  if (of_resident.handle_ == handle_) {
+    fail(CUVARARGS_STALE_CONTEXT,
+         "the resident was uploaded before its device was reset: upload the list again");
+  }
+  fail(CUVARARGS_WRONG_CONTEXT,
+       "the resident belongs to another device or context: make that one current, or upload the "
+       "list here");
+}
+
+}  // namespace cuvarargs::lib
