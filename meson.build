@@ -54,4 +54,8 @@ subdir('packaging')
 
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
+  if get_option('gpu_tests')
+    subdir('docs/examples')
+    subdir('bench')
+  endif
 endif

@@ -9,7 +9,7 @@ namespace {
 thread_local char last_message[2048];
 
 cuvarargs_status report(cuvarargs_status status, const char* message) {
-  *fmt::format_to_n(last_message, sizeof last_message - 1, "{}", message).out = '\0';
+  last_message[std::string_view{message}.copy(last_message, sizeof last_message - 1)] = '\0';
   return status;
 }
 

@@ -11,7 +11,7 @@ template <typename Column, typename Stored>
 __device__ auto chunk_argument(const Stored& value, [[maybe_unused]] u64 offset,
                                [[maybe_unused]] size_t length) {
   if constexpr (column<Column>::is_array) {
-    return cuda::std::span<std::remove_pointer_t<Stored>>{value + offset, length};
+    return cuda::std::span<std::remove_pointer_t<Stored>>(value + offset, length);
   } else {
     return value;
   }
@@ -25,14 +25,9 @@ __device__ void call_on_chunk(Function& function, chunk at, const batch_item<Fie
            chunk_argument<Columns>(static_cast<const Fields&>(item).value, at.offset, length)...);
 }
 
-// Leaves the functor room, however it is aligned.
-template <typename Function>
-using batch_varargs =
-    basic_varargs<max_parameter_bytes - round_up(sizeof(Function) + alignof(Function), 256)>;
-
-template <typename Function, typename... Columns>
+template <typename Function, size_t TableBytes, typename... Columns>
 static __global__ void __launch_bounds__(chunk_threads)
-    run_chunks(Function function, const __grid_constant__ batch_varargs<Function> table) {
+    run_chunks(Function function, const __grid_constant__ basic_varargs<TableBytes> table) {
   const auto items = varargs_reader{table}.template rest<item_of<Columns...>>();
   const chunk at = chunk_of_block(items, blockIdx.x);
   call_on_chunk<Columns...>(function, at, items[at.item]);
@@ -47,7 +42,9 @@ template <typename Function, template <typename...> class Batch, typename... Col
 static void apply_chunks(const Function& function, const Batch<Columns...>& tensors,
                          cudaStream_t stream = nullptr) {
   if (tensors.blocks() == 0) return;
-  cuvarargs::launch(detail::run_chunks<Function, Columns...>,
+  // Leaves the functor room, however it is aligned.
+  constexpr std::size_t table_bytes = max_parameter_bytes - detail::round_up(sizeof(Function) + alignof(Function), 256);
+  cuvarargs::launch(detail::run_chunks<Function, table_bytes, Columns...>,
                     {static_cast<unsigned>(tensors.blocks()), chunk_threads, 0, stream}, function,
                     tensors.items());
 }

@@ -57,7 +57,7 @@ detail::copied<View> copy(View&& host_view) {
 
 template <typename T>
 detail::copied<cuda::std::span<T>> copy(T* host_data, std::size_t count) {
-  return {{host_data, count}};
+  return {cuda::std::span<T>(host_data, count)};
 }
 
 // Copies another list in. It reads as a varargs_reader.

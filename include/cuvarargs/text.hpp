@@ -12,7 +12,11 @@ class text {
       : data_(data), size_(size) {}
   // Implicit, so that a literal serves as a name.
   CUVARARGS_INLINE constexpr text(const char* terminated) : data_(terminated) {
+#if defined(__CUDA_ARCH__) || defined(__CUDACC_RTC__)
     while (terminated[size_] != '\0') ++size_;
+#else
+    size_ = __builtin_strlen(terminated);
+#endif
   }
 
   CUVARARGS_INLINE constexpr const char* data() const { return data_; }

@@ -31,8 +31,11 @@ kernel::kernel(const cuvarargs_kernel* given)
 
 kernel::extent kernel::parameter(size_t index) const {
   extent found{};
-  check(cuda().cuFuncGetParamInfo(function_, index, &found.offset, &found.size),
-        "asking for the kernel's parameters");
+  const CUresult result = cuda().cuFuncGetParamInfo(function_, index, &found.offset, &found.size);
+  if (result == CUDA_ERROR_INVALID_VALUE) {
+    fail(CUVARARGS_COUNT_MISMATCH, "argument {} of {}: it has only {} parameters", index, name(), count_parameters());
+  }
+  check(result, "asking for the kernel's parameters");
   return found;
 }
 

@@ -15,7 +15,8 @@ std::string spelled_name(std::string_view function) {
   if (equals == std::string_view::npos) return {};
   std::string_view name = trimmed(function.substr(equals + 1));
   take_suffix(name, "]");
-  if (take_prefix(name, "cuvarargs::detail::types<")) take_suffix(name, ">");
+  take_prefix(name, "cuvarargs::detail::");  // g++ leaves it out
+  if (take_prefix(name, "types<")) take_suffix(name, ">");
   return plain_class_name(name);
 }
 

@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Installs tools that are missing. Sourced by ./run and CI, from the repository's root.
+
+apt_install() {
+  if ! command -v apt-get >/dev/null; then
+    echo "Install these with your package manager, then try again: $*" >&2
+    exit 1
+  fi
+  local sudo=()
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" apt-get install -y -qq "$@" >&2
+}
+
+# conda_install FOLDER PACKAGE...
+conda_install() {
+  local conda
+  if ! conda=$(command -v micromamba || command -v conda); then
+    echo "Missing: ${*:2}. Install it, or install micromamba and try again." >&2
+    return 1
+  fi
+  "$conda" create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" >&2
+}
+
+install_build_tools() {
+  local missing=() tool
+  for tool in meson g++ pkg-config; do command -v "$tool" >/dev/null || missing+=("$tool"); done
+  command -v ninja >/dev/null || missing+=(ninja-build)
+  pkg-config --exists fmt 2>/dev/null || missing+=(libfmt-dev)
+  echo '#include <doctest/doctest.h>' | g++ -E -x c++ - &>/dev/null || missing+=(doctest-dev)
+  [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
+
+  command -v nvcc >/dev/null ||
+    conda_install "$PWD/.cuda" cuda-version=13.0 cuda-nvcc cuda-nvrtc-dev libcurand-dev || {
+    echo 'cuvarargs needs the CUDA Toolkit, 12.4 or later, with nvcc on the PATH.' >&2
+    exit 1
+  }
+}

@@ -1,0 +1,96 @@
+// benchmarks RESULTS.json [GROUP...]
+#include "harness.hpp"
+
+#include <cuda_runtime_api.h>
+#include <fmt/os.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace {
+
+std::vector<std::string> json_rows;
+
+struct summary {
+  double median;
+  double spread;  // the interquartile range
+};
+
+summary summarize(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  const std::size_t last = samples.size() - 1;
+  return {samples[last / 2], samples[last - last / 4] - samples[last / 4]};
+}
+
+}  // namespace
+
+void bench::compare(const std::string& what, double target, const method& how,
+                    const std::vector<contender>& contenders) {
+  for (const contender& each : contenders) {
+    if (!how.is_right(each.run)) throw std::runtime_error{what + ": wrong result from " + each.name};
+    how.measure(each.run);
+  }
+  std::vector<std::vector<double>> samples(contenders.size());
+  for (std::size_t turn = 0; turn < how.rounds * contenders.size(); ++turn) {
+    const std::size_t which = (turn + turn / contenders.size()) % contenders.size();
+    samples[which].push_back(how.measure(contenders[which].run));
+  }
+
+  std::vector<summary> results;
+  std::vector<std::string> json;
+  std::size_t best = 1;
+  for (std::size_t which = 0; which < contenders.size(); ++which) {
+    const summary result = results.emplace_back(summarize(samples[which]));
+    if (which > 1 && result.median < results[best].median) best = which;
+    json.push_back(fmt::format(R"({{"name": {:?}, "median": {:.5g}, "spread": {:.2g}}})",
+                               contenders[which].name, result.median, result.spread));
+  }
+  const double ratio = results[0].median / results[best].median;
+  const auto shown = [&](summary result) {
+    return fmt::format("{:.4g} {} ±{:.0f}%", result.median, how.unit, 50 * result.spread / result.median);
+  };
+  fmt::print("{:<52} {:>15} {:>15} {:6.3f} {:<11} {}\n", what, shown(results[0]), shown(results[best]), ratio,
+             target == no_target ? "" : fmt::format("{:.3f} {}", target, ratio <= target ? "met" : "MISS"),
+             contenders[best].name);
+  std::fflush(stdout);
+  json_rows.push_back(fmt::format(
+      R"(  {{"what": {:?}, "unit": "{}", "rounds": {}, "ratio": {:.3f}, "target": {}, "contenders": [{}]}})", what,
+      how.unit, how.rounds, ratio, target == no_target ? "null" : fmt::format("{:.3f}", target), fmt::join(json, ", ")));
+}
+
+std::function<double(const bench::action&)> bench::back_to_back(int calls, int operations) {
+  return [=](const action& run) {
+    const double total = microseconds([&] {
+      for (int call = 0; call < calls; ++call) run();
+      if (cudaDeviceSynchronize() != cudaSuccess) throw std::runtime_error{"a kernel failed"};
+    });
+    return total / calls / operations;
+  };
+}
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string> wanted(argv + std::min(argc, 2), argv + argc);
+  const auto run = [&](const char* name, void (*group)()) {
+    if (wanted.empty() || std::count(wanted.begin(), wanted.end(), name) != 0) group();
+  };
+  fmt::print("{:<52} {:>15} {:>15} {:>6} {:<11} {}\n", "", "ours", "best other", "ratio", "at most", "which");
+  run("building", bench::building);  // it forks, so it comes before CUDA starts
+
+  cudaDeviceProp gpu{};
+  const bool has_gpu = cudaGetDeviceProperties(&gpu, 0) == cudaSuccess;
+  if (has_gpu) {
+    run("launching", bench::launching);
+    run("reading", bench::reading);
+    run("keeping", bench::keeping);
+    run("tensors", bench::tensors);
+  }
+  const char* card = has_gpu ? gpu.name : "no GPU, so only the host's benchmarks ran";
+  const char* path = argc > 1 ? argv[1] : "benchmarks.json";
+  fmt::output_file(path).print("{{\"card\": {:?}, \"cuda\": {}, \"rows\": [\n{}\n]}}\n", card, CUDART_VERSION,
+                               fmt::join(json_rows, ",\n"));
+  fmt::print("Card: {}. Wrote {}.\n", card, path);
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return 1;
+}

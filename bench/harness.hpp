@@ -1,0 +1,50 @@
+// Races contenders against each other, and keeps the results for the table and the JSON.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+using action = std::function<void()>;
+
+struct contender {
+  std::string name;
+  action run;
+};
+
+struct method {
+  // Runs the action, perhaps many times, and gives the cost of one operation.
+  std::function<double(const action&)> measure;
+  // Runs the action once, and says whether its result is right.
+  std::function<bool(const action&)> is_right;
+  int rounds = 21;
+  const char* unit = "us";
+};
+
+inline constexpr double no_target = 0;
+
+// The first contender is ours. Its median is set against the best median among the others.
+// Each round runs them all, starting from a different one.
+void compare(const std::string& what, double target, const method& how, const std::vector<contender>& contenders);
+
+template <typename Work>
+double microseconds(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Wall time: `calls` back to back, then one wait for the GPU. Each call makes `operations`.
+std::function<double(const action&)> back_to_back(int calls, int operations = 1);
+
+// The groups of benchmarks.
+void building();
+void launching();
+void reading();
+void keeping();
+void tensors();
+
+}  // namespace bench

@@ -1,0 +1,126 @@
+// Kept lists, graphs and threads.
+#include <deque>
+#include <thread>
+
+#include "by_hand.cuh"
+
+using bench::compare;
+
+namespace {
+
+void kept_list() {
+  const counting source{1 << 18};
+  const cuvarargs::resident kept = upload(source.list, source.stream);
+  const device_array<int> table{source.values};
+  compare("launch of a kept list of 1 MB", 1.15, source.timed(300),
+          {{"launch", [&] { cuvarargs::launch(last_of_list<>, {1, 1, 0, source.stream}, source.out.data(), kept); }},
+           {"<<<>>> with a pointer", [&] { source.launch_table(table.data()); }}});
+}
+
+// What each placement costs when the list is new for every launch.
+void placements(int bytes) {
+  static_assert(sizeof(cuvarargs::basic_varargs<64>) == 64, "any list of ints spills from this");
+  const counting source{bytes / 4};
+  compare("a new list of " + std::to_string(bytes / 1024) + " KB, inline", bench::no_target, source.timed(300, 11),
+          {{"inline", [&] { source.launch_list(); }},
+           {"the same, spilled", [&] {
+              cuvarargs::launch(last_of_list<cuvarargs::basic_varargs<64>>, {1, 1, 0, source.stream}, source.out.data(), source.list);
+            }}});
+}
+
+void replay() {
+  const counting source{1 << 14};
+  std::vector<device_array<int>> tables;
+  tables.reserve(100);
+  while (tables.size() < 100) tables.emplace_back(source.values);
+  const owned_executable ours = instantiate(capture(source.stream, [&] {
+    for (int node = 0; node < 100; ++node) source.launch_list();
+  }));
+  const owned_executable by_hand = instantiate(capture(source.stream, [&] {
+    for (const auto& table : tables) source.launch_table(table.data());
+  }));
+  compare("replay of 100 spilled launches", 1.15, source.timed(10),
+          {{"captured launches", [&] { cudaGraphLaunch(ours.get(), source.stream); }},
+           {"hand-kept tables", [&] { cudaGraphLaunch(by_hand.get(), source.stream); }}});
+}
+
+template <typename Varargs>
+void update_node(const char* what, double target) {
+  const counting source{256};
+  int* out = source.out.data();
+  auto by_value = source.as_struct<256>();
+  const auto kernel = last_of_list<Varargs>;
+  const owned_graph graphs[] = {
+      capture(source.stream, [&] { cuvarargs::launch(kernel, {1, 1, 0, source.stream}, out, 0); }),
+      capture(source.stream, [&] { last_of_struct<<<1, 1, 0, source.stream>>>(out, ints<256>{}); })};
+  const owned_executable executables[] = {instantiate(graphs[0]), instantiate(graphs[1])};
+  const cudaGraphNode_t nodes[] = {root_node(graphs[0]), root_node(graphs[1])};
+  void* parameters[] = {static_cast<void*>(&out), &by_value};
+  const cudaKernelNodeParams settings{reinterpret_cast<void*>(last_of_struct<256>), 1, 1, 0, parameters, nullptr};
+
+  int updated = 0;
+  bench::method how = source.timed(300);
+  how.is_right = [&](const bench::action& run) {
+    return source.arrives([&] { run(), cudaGraphLaunch(executables[updated].get(), source.stream); });
+  };
+  compare(what, target, how,
+          {{"update_kernel_node",
+            [&] { updated = 0, cuvarargs::update_kernel_node(executables[0].get(), nodes[0], kernel, {1, 1}, out, source.list); }},
+           {"cudaGraphExecKernelNodeSetParams",
+            [&] { updated = 1, cudaGraphExecKernelNodeSetParams(executables[1].get(), nodes[1], &settings); }}});
+}
+
+struct eight_threads {
+  static constexpr int launches = 1000;
+  std::deque<counting> sources;
+  std::deque<pinned_ring> rings;
+
+  explicit eight_threads(int count) {
+    while (sources.size() < 8) rings.emplace_back(sources.emplace_back(count), 8);
+  }
+
+  template <typename Launch>
+  bench::action each(const Launch& launch) {
+    return [this, launch] {
+      std::thread threads[8];
+      for (int thread = 0; thread < 8; ++thread) {
+        threads[thread] = std::thread{[&, thread] {
+          for (int turn = 0; turn < launches; ++turn) launch(sources[thread], rings[thread]);
+        }};
+      }
+      for (std::thread& thread : threads) thread.join();
+    };
+  }
+  bench::action ours() {
+    return each([](const counting& source, pinned_ring& /*ring*/) { source.launch_list(); });
+  }
+  bench::method timed() const { return sources[7].timed(1, 11, 8 * launches); }
+};
+
+void threads() {
+  eight_threads small{256};
+  const auto by_value = small.sources[0].as_struct<256>();
+  compare("8 threads, 1 KB inline", 1.10, small.timed(),
+          {{"launch", small.ours()},
+           {"<<<>>> with a struct", small.each([&](const counting& source, pinned_ring& /*ring*/) {
+              last_of_struct<<<1, 1, 0, source.stream>>>(source.out.data(), by_value);
+            })}});
+  eight_threads large{1 << 14};
+  compare("8 threads, 64 KB spilled", 1.10, large.timed(),
+          {{"launch", large.ours()},
+           {"pool, pageable copy", large.each([](const counting& source, pinned_ring& /*ring*/) { source.launch_pageable(); })},
+           {"pinned ring of 8", large.each([](const counting& /*source*/, pinned_ring& ring) { ring.launch(); })}});
+}
+
+}  // namespace
+
+void bench::keeping() {
+  keep_pool_memory();
+  kept_list();
+  placements(1 << 10);
+  placements(31 << 10);
+  replay();
+  update_node<cuvarargs::basic_varargs<1088>>("a new 1 KB list for a node, basic_varargs<1088>", 1.10);
+  update_node<cuvarargs::varargs<>>("a new 1 KB list for a node, varargs<>", 1.10);
+  threads();
+}

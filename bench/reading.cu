@@ -1,0 +1,178 @@
+// The device's cost of reading a list. Each kernel is replayed from a graph, so the host's is left out.
+#include <numeric>
+
+#include "harness.hpp"
+#include "reference_kernels.cuh"
+#include "support/gpu.cuh"
+
+using bench::compare;
+
+namespace {
+
+// Times kernels that must all write what the reference wrote.
+template <typename T>
+class race {
+ public:
+  race(std::size_t elements, int launches) : out_(elements), elements_(elements), launches_(launches) {}
+
+  T* out() const { return out_.data(); }
+  cudaStream_t stream() const { return stream_; }
+  unsigned blocks() const { return static_cast<unsigned>(elements_ / 256); }
+  cuvarargs::config where() const { return {blocks(), 256, 0, stream_}; }
+
+  bench::contender replayed(const char* name, const bench::action& launch) const {
+    const std::shared_ptr<CUgraphExec_st> graph = instantiate(capture(stream_, [&] {
+      for (int each = 0; each < launches_; ++each) launch();
+    }));
+    return {name, [this, graph] { cuda_ok(cudaGraphLaunch(graph.get(), stream_)); }};
+  }
+
+  bench::method against(const bench::contender& reference) const {
+    const auto result_of = [this](const bench::action& run) {
+      cuda_ok(cudaMemsetAsync(out(), 0xFF, elements_ * sizeof(T), stream_));
+      run();
+      return out_.read();
+    };
+    return {bench::back_to_back(2, launches_),
+            [result_of, expected = result_of(reference.run)](const bench::action& run) { return result_of(run) == expected; },
+            11};
+  }
+
+ private:
+  owned_stream stream_;
+  device_array<T> out_;
+  std::size_t elements_;
+  int launches_;
+};
+
+__global__ void fill(float* values) {
+  const std::size_t index = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  values[index] = static_cast<float>(cuvarargs::detail::mix(1, index) % 1000) / 1000;
+}
+
+template <int Arrays>
+void weighted_sum(std::size_t elements) {
+  const bool large = elements > 4096;
+  const race<float> kernels{elements, large ? 1 + 128 / Arrays : 200};
+  const device_array<float> data{Arrays * elements};
+  fill<<<Arrays * kernels.blocks(), 256>>>(data.data());
+  terms<Arrays> by_value{Arrays, {}, {}};
+  cuvarargs::list list;
+  for (int term = 0; term < Arrays; ++term) {
+    list.push(by_value.weights[term] = 0.5F + static_cast<float>(term), by_value.arrays[term] = data.data() + term * elements);
+  }
+  const device_array<terms<Arrays>> table{std::vector{by_value}};
+
+  const auto ours = [&](auto kernel) {
+    return kernels.replayed("list", [&] { cuvarargs::launch(kernel, kernels.where(), kernels.out(), list); });
+  };
+  const bench::contender from_struct = kernels.replayed("a struct by value", [&] {
+    blend_by_hand<<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out(), by_value);
+  });
+  const bench::contender from_table = kernels.replayed("a table in device memory", [&] {
+    blend_from_table<<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out(), table.data());
+  });
+  const bench::method how = kernels.against(from_struct);
+  const std::string what = "sum of " + std::to_string(Arrays) + (large ? " x 4M, " : " x 4K, ");
+  constexpr std::size_t full = sizeof(cuvarargs::varargs<>);
+  if (large) {
+    compare(what + "rest, inline", 1.05, how, {ours(blend_with_rest<full>), from_struct, from_table});
+    compare(what + "rest, spilled", 1.05, how, {ours(blend_with_rest<64>), from_struct, from_table});
+    compare(what + "for_each, inline", 1.05, how, {ours(blend_with_for_each<full>), from_struct, from_table});
+    compare(what + "for_each, spilled", 1.05, how, {ours(blend_with_for_each<64>), from_struct, from_table});
+  } else {
+    compare(what + "for_each, fitted basic_varargs", 1.20, how, {ours(blend_with_for_each<80 + 12 * Arrays>), from_struct});
+    compare(what + "for_each, varargs<>", bench::no_target, how, {ours(blend_with_for_each<full>), from_struct});
+    compare(what + "rest, varargs<>", bench::no_target, how, {ours(blend_with_rest<full>), from_struct});
+  }
+}
+
+void polynomial(int count, int skew) {
+  const race<float> kernels{1 << 18, 10};
+  coefficients by_hand{count, {}};
+  cuvarargs::list list;
+  for (int term = 0; term < count; ++term) list.push(by_hand.values[term] = 1 / static_cast<float>(term + 1));
+  cuda_ok(cudaMemcpyToSymbol(constant_coefficients, &by_hand, sizeof by_hand));
+  const auto ours = [&](const char* name, const cuvarargs::resident& kept) {
+    return kernels.replayed(name, [&] { cuvarargs::launch(polynomial_with_for_each, kernels.where(), kernels.out(), skew, kept); });
+  };
+  cuvarargs::resident in_slab;
+  do {  // CUDA lets go of the last graph's hold a little later
+    in_slab = upload(list, coefficient_slab);
+  } while (in_slab.placement() != cuvarargs::placement::constant_slab);
+  const bench::contender slab = ours("slab", in_slab);
+  const bench::contender constant = kernels.replayed("a __constant__ struct", [&] {
+    polynomial_by_hand<<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out(), skew);
+  });
+  const std::string what = "slab of " + std::to_string(count) + " floats, " + (skew == 0 ? "in step" : "out of step");
+  const bench::method how = kernels.against(constant);
+  if (skew == 0) compare(what, 1.10, how, {slab, constant});
+  compare(what + ", or a buffer", bench::no_target, how, {slab, ours("the same in a device buffer", upload(list))});
+}
+
+#define TEN_NAMES(stem) \
+  stem "0", stem "1", stem "2", stem "3", stem "4", stem "5", stem "6", stem "7", stem "8", stem "9"
+#define NAMES                                                                                          \
+  TEN_NAMES("rate"), TEN_NAMES("spread"), TEN_NAMES("volatility"), TEN_NAMES("mean_reversion"), "spot", \
+      "strike", "barrier", "dividend", "maturity", "correlation"
+
+struct parameters {
+  double values[46];
+};
+
+__device__ void iterate(double* out, const parameters& given, int steps) {
+  double x = element_index() * 1e-6;
+  for (int step = 0; step < steps; ++step) {
+    double sum = 0;
+    for (const double value : given.values) sum = sum * x + value;
+    x = sum;
+  }
+  out[element_index()] = x;
+}
+
+__global__ void iterate_by_hand(double* out, int steps, const __grid_constant__ parameters given) {
+  iterate(out, given, steps);
+}
+
+__global__ void iterate_by_name(double* out, int steps, const __grid_constant__ cuvarargs::varargs<> given) {
+  const cuvarargs::varargs_reader reader{given};
+  const auto get_all = [&](const auto&... names) { return parameters{{reader.get<double>(names)...}}; };
+  iterate(out, get_all(NAMES), steps);
+}
+
+void named_values() {
+  int multiprocessors = 0;
+  cuda_ok(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+  const race<double> kernels{std::size_t{512} * multiprocessors, 10};
+  parameters by_value{};
+  cuvarargs::list list;
+  for (const char* name : {NAMES}) {
+    const std::size_t index = list.size();
+    list.push(cuvarargs::named(name, by_value.values[index] = 0.005 * static_cast<double>(index)));
+  }
+  int steps = 400;
+  const auto by_hand = [&] {
+    return kernels.replayed("a struct by value", [&] {
+      iterate_by_hand<<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out(), steps, by_value);
+    });
+  };
+  const bench::contender trial = by_hand();
+  steps = static_cast<int>(steps * 100 / kernels.against(trial).measure(trial.run));
+  compare("46 named values, then 100 us of work", 1.05, kernels.against(by_hand()),
+          {kernels.replayed("get", [&] { cuvarargs::launch(iterate_by_name, kernels.where(), kernels.out(), steps, list); }),
+           by_hand()});
+}
+
+}  // namespace
+
+void bench::reading() {
+  for (const std::size_t elements : {4 << 20, 4 << 10}) {
+    weighted_sum<4>(elements);
+    weighted_sum<64>(elements);
+    weighted_sum<512>(elements);
+  }
+  named_values();
+  polynomial(256, 0);
+  polynomial(7000, 0);
+  polynomial(256, 1);
+}

@@ -1,0 +1,202 @@
+// x += a * y over many tensors, against launches of fixed tables that share our body and mapping.
+#include <cmath>
+#include <random>
+
+#include "harness.hpp"
+#include "support/gpu.cuh"
+
+using bench::compare;
+
+namespace {
+
+struct axpy {
+  __device__ void operator()(float& x, const float& y, float a) const { x += a * y; }
+};
+
+struct row {
+  float* x;
+  const float* y;
+  float a;
+  unsigned first_further_chunk;
+  std::size_t length;
+};
+
+template <unsigned Capacity>
+struct table {
+  unsigned count;
+  row rows[Capacity];
+};
+
+template <unsigned Capacity>
+__global__ void __launch_bounds__(cuvarargs::chunk_threads) run_table(const __grid_constant__ table<Capacity> given) {
+  unsigned item = blockIdx.x;
+  std::size_t offset = 0;
+  if (item >= given.count) {
+    const unsigned further = item - given.count;
+    item = 0;
+    for (unsigned left = given.count; left > 1; left -= left / 2) {
+      if (given.rows[item + left / 2].first_further_chunk <= further) item += left / 2;
+    }
+    offset = std::size_t{further - given.rows[item].first_further_chunk + 1} * cuvarargs::chunk_length;
+  }
+  const row& own = given.rows[item];
+  const auto length = static_cast<unsigned>(min(own.length - offset, std::size_t{cuvarargs::chunk_length}));
+  cuvarargs::detail::elementwise<axpy, float*, const float*, float>{}.run(length, own.x + offset, own.y + offset, own.a);
+}
+
+__global__ void one_array(float4* x, const float4* y, float a) {
+  const std::size_t index = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const float4 old = x[index];
+  const float4 step = y[index];
+  x[index] = {old.x + a * step.x, old.y + a * step.y, old.z + a * step.z, old.w + a * step.w};
+}
+
+__global__ void fill(float* x, float* y) {
+  const std::size_t index = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  x[index] = static_cast<float>(index % 1021);
+  y[index] = static_cast<float>(index % 509 + 1);
+}
+
+class workload {
+ public:
+  explicit workload(const std::vector<std::size_t>& lengths) : floats_(total(lengths)), x_(floats_), y_(floats_) {
+    std::size_t offset = 0;
+    for (const std::size_t length : lengths) {
+      rows_.push_back({x_.data() + offset, y_.data() + offset, 0.5F, 0, length});
+      offset += padded(length);
+    }
+    build();
+    kept_.emplace(upload(batch_, stream_));
+  }
+
+  bench::contender built() {
+    return {"apply", [this] { build(), cuvarargs::apply(axpy{}, batch_, stream_); }};
+  }
+  bench::contender kept() const {
+    return {"apply, kept", [this] { cuvarargs::apply(axpy{}, *kept_, stream_); }};
+  }
+  template <unsigned Capacity>
+  bench::contender chunked(const char* name) const {
+    return {name, [this] { launch_tables<Capacity>(); }};
+  }
+  bench::contender plain() const {
+    return {"one plain kernel", [this] {
+              one_array<<<floats_ / 1024, 256, 0, stream_>>>(reinterpret_cast<float4*>(x_.data()), reinterpret_cast<float4*>(y_.data()), 0.5F);
+            }};
+  }
+
+  // Checks the last element of the first, a middle and the last tensor.
+  bench::method timed() const {
+    const auto is_right = [this](const bench::action& run) {
+      fill<<<floats_ / 256, 256, 0, stream_>>>(x_.data(), y_.data());
+      run();
+      const row checked[] = {rows_.front(), rows_[rows_.size() / 2], rows_.back()};
+      return std::all_of(checked, checked + 3, [&](const row& each) {
+        const std::size_t at = each.x - x_.data() + each.length - 1;
+        return x_[at] == static_cast<float>(at % 1021) + 0.5F * static_cast<float>(at % 509 + 1);
+      });
+    };
+    return {bench::back_to_back(floats_ > 20'000'000 ? 3 : 30), is_right, 11};
+  }
+
+ private:
+  static std::size_t padded(std::size_t length) { return cuvarargs::detail::round_up(length, 128); }
+  static std::size_t total(const std::vector<std::size_t>& lengths) {
+    std::size_t sum = 0;
+    for (const std::size_t length : lengths) sum += padded(length);
+    return cuvarargs::detail::round_up(sum, 1024);
+  }
+
+  void build() {
+    batch_.clear();
+    for (const row& each : rows_) batch_.add(each.length, each.x, each.y, each.a);
+  }
+
+  template <unsigned Capacity>
+  void launch_tables() const {
+    table<Capacity> next;
+    for (std::size_t first = 0; first < rows_.size(); first += Capacity) {
+      next.count = static_cast<unsigned>(std::min<std::size_t>(Capacity, rows_.size() - first));
+      unsigned further = 0;
+      for (unsigned item = 0; item < next.count; ++item) {
+        next.rows[item] = rows_[first + item];
+        next.rows[item].first_further_chunk = further;
+        further += (next.rows[item].length - 1) / cuvarargs::chunk_length;
+      }
+      run_table<<<next.count + further, cuvarargs::chunk_threads, 0, stream_>>>(next);
+    }
+  }
+
+  std::size_t floats_;
+  device_array<float> x_;
+  device_array<float> y_;
+  owned_stream stream_;
+  std::vector<row> rows_;
+  cuvarargs::batch<float*, const float*, float> batch_;
+  std::optional<cuvarargs::resident_batch<float*, const float*, float>> kept_;
+};
+
+void against_all_tables(const std::string& shape, const std::vector<std::size_t>& lengths) {
+  workload work{lengths};
+  compare("axpy, " + shape, bench::no_target, work.timed(),
+          {work.built(), work.chunked<64>("64 a launch"), work.chunked<127>("4 KB tables"), work.chunked<1023>("32 KB tables")});
+}
+
+void small_tensors(std::size_t count, double built_speedup, double kept_speedup) {
+  workload work{std::vector<std::size_t>(count, 1024)};
+  const std::string what = "axpy, " + std::to_string(count) + " x 1K";
+  compare(what + ", or 64 a launch", 1 / built_speedup, work.timed(), {work.built(), work.chunked<64>("64 a launch")});
+  compare(what + ", or large tables", 1.0, work.timed(),
+          {work.built(), work.chunked<127>("4 KB tables"), work.chunked<1023>("32 KB tables")});
+  compare(what + ", kept", 1 / kept_speedup, work.timed(), {work.kept(), work.chunked<64>("64 a launch")});
+}
+
+std::vector<std::size_t> resnet50() {
+  std::vector<std::size_t> lengths;
+  const auto convolution = [&](std::size_t inputs, std::size_t outputs) {
+    lengths.insert(lengths.end(), {inputs * outputs, outputs, outputs});  // with its batch norm
+  };
+  convolution(147, 64);
+  std::size_t channels = 64;
+  std::size_t width = 64;
+  for (const int blocks : {3, 4, 6, 3}) {
+    for (int block = 0; block < blocks; ++block, channels = 4 * width) {
+      convolution(channels, width), convolution(9 * width, width), convolution(width, 4 * width);
+      if (block == 0) convolution(channels, 4 * width);
+    }
+    width *= 2;
+  }
+  lengths.insert(lengths.end(), {2048000, 1000});
+  return lengths;
+}
+
+std::vector<std::size_t> gpt2_small() {
+  constexpr std::size_t d = 768;
+  std::vector<std::size_t> lengths{50257 * d, 1024 * d, d, d};
+  for (int layer = 0; layer < 12; ++layer) {
+    lengths.insert(lengths.end(), {d, d, 3 * d * d, 3 * d, d * d, d, d, d, 4 * d * d, 4 * d, 4 * d * d, d});
+  }
+  return lengths;
+}
+
+}  // namespace
+
+void bench::tensors() {
+  small_tensors(1000, 4, 7);
+  small_tensors(10000, 6, 10);
+  for (const std::size_t count : {10, 100, 100000}) {
+    against_all_tables(std::to_string(count) + " x 1K", std::vector<std::size_t>(count, 1024));
+  }
+  std::mt19937 random{1};
+  std::vector<std::size_t> spread(1000);
+  for (std::size_t& length : spread) length = static_cast<std::size_t>(std::exp2(std::uniform_real_distribution{0.0, 20.0}(random)));
+  against_all_tables("1000 of 1 to 1M", spread);
+  std::vector<std::size_t> lopsided(10001, 16);
+  lopsided[5000] = 256 << 20;
+  against_all_tables("one of 256M among 10000 of 16", lopsided);
+  against_all_tables("ResNet-50", resnet50());
+  against_all_tables("GPT-2 small", gpt2_small());
+
+  workload huge{std::vector<std::size_t>(8, 64 << 20)};
+  compare("axpy, 8 x 64M", 1 / 0.95, huge.timed(), {huge.built(), huge.plain()});
+}

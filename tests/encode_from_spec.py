@@ -1,0 +1,132 @@
+"""An encoder written from docs/format.md alone. It must give the golden bytes."""
+
+import struct
+import sys
+from pathlib import Path
+
+IN_LIST, SHAPED = 1 << 63, 1 << 62
+VIEW, JAGGED, TEXT, LIST, READ_ONLY, ROW_MAJOR, COLUMN_MAJOR = 1, 2, 3, 4, 8, 256, 512
+POINTER, TO_CONST = 1 << 10, 1 << 11
+WORD = (1 << 64) - 1
+
+
+def mix(state, word):
+    product = (state ^ word) * 0x9E3779B97F4A7C15 & WORD
+    return product ^ product >> 32
+
+
+def scalar(code, bits, lanes=1):
+    return bits // 8 * lanes << 16 | code << 32 | bits << 40 | lanes << 48
+
+
+def struct_type(name, size, alignment):
+    state = 0xCBF29CE484222325
+    for byte in name:
+        state = (state ^ byte) * 0x100000001B3 & WORD
+    return 1 << 63 | (mix(mix(state, size), alignment) << 32 & WORD) | size << 16
+
+
+def padded(data, multiple):
+    return data + bytes(-len(data) % multiple)
+
+
+def lane(value):
+    return min(len(value) & -len(value), 16)
+
+
+class Encoder:
+    def __init__(self):
+        self.front, self.arguments, self.names = bytes(32), [], []
+
+    def payload(self, data, alignment):
+        self.front = padded(self.front, alignment) + data
+        return len(self.front) - len(data)
+
+    def value(self, kind, data):
+        self.arguments.append((kind, data))
+
+    def reference(self, kind, data, length):
+        self.value(kind, struct.pack("<QQ", data, length))
+
+    def name(self, name):
+        self.names.append((name, len(self.arguments) - 1, self.payload(padded(name, 8), 8)))
+
+    def repetition(self):
+        kinds = [kind for kind, _ in self.arguments]
+        return min(
+            (entries, period)
+            for period in range(1, 33)
+            for entries in range(period, len(kinds) + 1)
+            if kinds[entries:] == kinds[entries - period : len(kinds) - period]
+        )
+
+    def name_table(self, slots, offsets):
+        table = [None] * slots
+        for name, index, name_offset in self.names:
+            state, words = len(name), [w for (w,) in struct.iter_unpack("<Q", padded(name, 8))]
+            for word in [*words, 0]:
+                state = mix(state, word)
+            while table[state % slots]:
+                state += 1
+            fields = words[0], len(name), offsets[index], self.arguments[index][0]
+            table[state % slots] = struct.pack("<QIIQII", *fields, index, name_offset)
+        return b"".join(slot or bytes(32) for slot in table)
+
+    def finish(self):
+        entry_count, period = self.repetition()
+        front = padded(self.front, 16)
+        slots = 1 << (2 * len(self.names) - 1).bit_length() if self.names else 0
+        names_offset = len(front) + 16 * entry_count
+        values, offsets = b"", {}
+        for index, (_, value) in sorted(enumerate(self.arguments), key=lambda a: -lane(a[1][1])):
+            offsets[index] = names_offset + 32 * slots + len(values)
+            values += value
+        repeated = [value for _, value in self.arguments[entry_count - period : entry_count]]
+        entries = b""
+        for index, (kind, value) in enumerate(self.arguments[:entry_count]):
+            stride = sum(len(other) for other in repeated if lane(other) == lane(value))
+            entries += struct.pack(
+                "<QII", kind, offsets[index], stride if index >= entry_count - period else 0
+            )
+        body = front[32:] + entries + self.name_table(slots, offsets) + values
+        counts = len(self.arguments), 32 + len(body), len(front), entry_count, period
+        return struct.pack("<2sH7I", b"CV", 1, *counts, names_offset, slots) + body
+
+
+def golden():
+    int32, float32, dense = scalar(0, 32), scalar(2, 32), ROW_MAJOR | COLUMN_MAJOR
+    inner, out = Encoder(), Encoder()
+    for number in (10, 11):
+        inner.value(int32, struct.pack("<i", number))
+    out.value(scalar(6, 8), b"\1")
+    out.value(scalar(2, 64), struct.pack("<d", 0.5))
+    out.name(b"beta")
+    out.value(scalar(2, 16), struct.pack("<e", 1.5))
+    out.value(scalar(1, 8, 3), b"\1\2\3")
+    out.value(struct_type(b"golden::point", 8, 4), struct.pack("<2f", 1, 2))
+    out.value(float32 | POINTER | TO_CONST, struct.pack("<Q", 0x7000))
+    out.reference(TEXT, out.payload(b"text\0", 1), 4 | IN_LIST)
+    out.name(b"a_longer_name")
+    array = out.payload(struct.pack("<3i", 7, 8, 9), 16)
+    out.reference(int32 | VIEW | READ_ONLY | 1 << 4 | dense, array, 3 | IN_LIST)
+    shape = out.payload(struct.pack("<4q", 2, 3, 6, 2), 8)
+    matrix = out.payload(struct.pack("<6h", 1, 2, 3, 4, 5, 6), 16)
+    kind = scalar(0, 16) | VIEW | READ_ONLY | 2 << 4 | ROW_MAJOR
+    out.reference(kind, matrix, shape | SHAPED | IN_LIST)
+    out.reference(float32 | VIEW | 1 << 4 | dense, 0x7000, 4294967297)
+    shape = out.payload(struct.pack("<4q", 4, 5, 512, 4), 8)
+    out.reference(float32 | VIEW | 2 << 4, 0x7000, shape | SHAPED)
+    first = len(padded(out.front, 16)) + 48
+    rows = first, 2 | IN_LIST, first + 8, IN_LIST, first + 8, 1 | IN_LIST
+    table = out.payload(struct.pack("<6Q3i", *rows, 1, 2, 3), 16)
+    out.reference(int32 | JAGGED | READ_ONLY | ROW_MAJOR, table, 3 | IN_LIST)
+    out.reference(float32 | JAGGED, out.payload(struct.pack("<2Q", 0x7000, 2), 16), 1 | IN_LIST)
+    out.reference(LIST, out.payload(inner.finish(), 16), len(inner.finish()) | IN_LIST)
+    for term in range(3):
+        out.value(float32, struct.pack("<f", term))
+        out.value(float32 | POINTER, struct.pack("<Q", 0x7000 + 4 * term))
+    return out.finish()
+
+
+if __name__ == "__main__":
+    assert golden() == Path(sys.argv[1]).read_bytes()

@@ -1,0 +1,144 @@
+// Batches, against a loop on the CPU.
+#include <random>
+
+#include "gpu/fixture.cuh"
+
+using cuda::std::span;
+using cuvarargs::chunk_length;
+
+namespace {
+
+struct twice {
+  __device__ void operator()(float& x) const { x *= 2; }
+};
+
+struct increment {
+  __device__ void operator()(unsigned char& x) const { ++x; }
+};
+
+struct add_up {
+  __device__ void operator()(std::size_t item, std::size_t offset, span<const float> x, float* total,
+                             std::size_t* ends) const {
+    for (std::size_t at = threadIdx.x; at < x.size(); at += cuvarargs::chunk_threads) atomicAdd(total, x[at]);
+    atomicMax(reinterpret_cast<unsigned long long*>(ends + item), offset + x.size());
+  }
+};
+
+// It reads y after it writes x, so it tells whether an alias was honoured.
+struct mix {
+  template <typename X, typename Y>
+  __host__ __device__ void operator()(X& x, const Y& y, int a) const {
+    x = static_cast<X>(x + a);
+    x = static_cast<X>(x * 3 + y);
+  }
+};
+
+struct rgb {
+  unsigned char red, green, blue;
+};
+
+// Tensors of lengths round every boundary, at odd addresses, with guards between them.
+template <typename X, typename Y>
+void check_random_batch(unsigned seed) {
+  std::mt19937 random{seed};
+  std::vector<std::array<std::size_t, 3>> items;  // length, and the offsets of x and y
+  std::size_t end = 0;
+  for (unsigned item = random() % 60; item > 0; --item) {
+    const std::size_t edges[] = {2, 4, 16, 128, 512, 2048, chunk_length, 3 * std::size_t{chunk_length}};
+    const std::size_t length = edges[random() % 8] + random() % 5 - 2;
+    const bool aligned = random() % 2 == 0;
+    end = (end + 16) / 16 * 16;
+    items.push_back({length, end + (aligned ? 0 : random() % 4), end + (aligned ? 0 : random() % 4)});
+    end += length + 4;
+  }
+  std::vector<X> x(end);
+  std::vector<Y> y(end);
+  for (std::size_t at = 0; at < end; ++at) x[at] = static_cast<X>(random() % 20), y[at] = static_cast<Y>(random() % 20);
+  const device_array<X> device_x{x};
+  const device_array<Y> device_y{y};
+  cuvarargs::batch<X*, const Y*, int> tensors;
+  for (const auto& [length, x_at, y_at] : items) {
+    const int a = static_cast<int>(random() % 5);
+    const bool in_place = std::is_same_v<X, Y> && a == 0;
+    const Y* source = in_place ? reinterpret_cast<const Y*>(&x[x_at]) : &y[y_at];
+    tensors.add(length, device_x.data() + x_at,
+                in_place ? reinterpret_cast<const Y*>(device_x.data() + x_at) : device_y.data() + y_at, a + 1);
+    for (std::size_t at = 0; at < length; ++at) mix{}(x[x_at + at], source[at], a + 1);
+  }
+  cuvarargs::apply(mix{}, tensors);
+  REQUIRE_MESSAGE(device_x.read() == x, "seed ", seed);
+  REQUIRE(device_y.read() == y);
+}
+
+}  // namespace
+
+TEST_CASE("random batches match a CPU loop, and leave their guards alone") {
+  for (unsigned seed = 0; seed < 25; ++seed) {
+    check_random_batch<float, float>(seed);
+    check_random_batch<unsigned char, unsigned char>(seed);
+    check_random_batch<short, double>(seed);
+  }
+}
+
+TEST_CASE("an empty tensor anywhere cancels nobody's work") {
+  cuvarargs::batch<float*> tensors;
+  cuvarargs::apply(twice{}, tensors);
+  for (int item = 0; item < 1000; ++item) tensors.add(0, nullptr);
+  cuvarargs::apply(twice{}, tensors);
+  for (int empty = 0; empty < 200; ++empty) {
+    const device_array<float> ones{std::vector<float>(200, 1)};
+    tensors.clear();
+    for (int item = 0; item < 200; ++item) tensors.add(item == empty ? 0 : 1, ones.data() + item);
+    cuvarargs::apply(twice{}, tensors);
+    std::vector<float> expected(200, 2);
+    expected[empty] = 1;
+    REQUIRE(ones.read() == expected);
+  }
+}
+
+TEST_CASE("apply_chunks gives each chunk its item, offset and per-item pointers") {
+  std::vector<float> host{1, 2, 3};
+  host.resize(3 + 2 * chunk_length + 1, 1);
+  const device_array<float> values{host};
+  const device_array<float> totals{5};
+  const device_array<std::size_t> ends{5};
+  cuvarargs::batch<const float*, cuvarargs::per_item<float*>, cuvarargs::per_item<std::size_t*>> tensors;
+  const std::vector<std::size_t> lengths{0, 2, 0, 1, 2 * chunk_length + 1};
+  const float* next = values.data();
+  for (const std::size_t length : lengths) {
+    tensors.add(length, next, totals.data() + tensors.size(), ends.data());
+    next += length;
+  }
+  cuvarargs::apply_chunks(add_up{}, tensors);
+  CHECK(totals.read() == std::vector<float>{0, 3, 0, 3, 2 * chunk_length + 1});
+  CHECK(ends.read() == lengths);
+}
+
+TEST_CASE("a batch may be kept, captured, and of elements of odd size") {
+  const owned_stream stream;
+  const device_array<rgb> pixels{std::vector<rgb>(5000, {1, 2, 3})};
+  cuvarargs::batch<rgb*> tensors;
+  for (int item = 0; item < 5000; ++item) tensors.add(1, pixels.data() + item);
+  const auto brighten = [] __device__(rgb & pixel) { ++pixel.green; };
+  auto kept = std::make_optional(upload(tensors, stream));
+  for (int turn = 0; turn < 20; ++turn) cuvarargs::apply(brighten, *kept, stream);
+  const owned_executable graph = instantiate(capture(stream, [&] {
+    cuvarargs::apply(brighten, *kept, stream);
+    cuvarargs::apply(brighten, tensors, stream);
+  }));
+  kept.reset();
+  tensors.clear();
+  for (int turn = 0; turn < 3; ++turn) cuda_ok(cudaGraphLaunch(graph.get(), stream));
+  const std::vector<rgb> found = pixels.read();
+  CHECK(std::all_of(found.begin(), found.end(), [](rgb pixel) { return pixel.red == 1 && pixel.green == 28 && pixel.blue == 3; }));
+}
+
+TEST_CASE("a tensor may have more than 2^31 elements" * doctest::test_suite("unsanitized")) {
+  constexpr std::size_t length = 2147483653;
+  const device_array<unsigned char> bytes{length + 1};
+  cuvarargs::batch<unsigned char*> tensors;
+  tensors.add(length, bytes.data());
+  cuvarargs::apply(increment{}, tensors);
+  for (const std::size_t at : {0UL, (1UL << 31) - 1, 1UL << 31, length - 1}) CHECK(bytes[at] == 1);
+  CHECK(bytes[length] == 0);
+}

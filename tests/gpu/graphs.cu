@@ -1,0 +1,164 @@
+// Graphs keep their lists, and give them back.
+#include "gpu/fixture.cuh"
+
+namespace {
+
+struct graph_fixture {
+  owned_stream stream;
+  device_array<long long> out{2};
+
+  owned_graph capture_sum(transport by, int first, int second,
+                          cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal) const {
+    return capture(stream, [&] { launch_sum(by, out.data(), stream, first, second); }, mode);
+  }
+
+  // Ordinary launches, which would reuse any memory that was let go too early.
+  void churn(int launches = 40) const {
+    for (int turn = 0; turn < launches; ++turn) launch_sum(transports[turn % 4], out.data() + 1, stream, 100, 200);
+    CHECK(out[1] == 300);
+  }
+
+  long long replay(const owned_executable& graph) const {
+    churn();
+    cuda_ok(cudaMemsetAsync(out.data(), 0, sizeof(long long), stream));
+    cuda_ok(cudaGraphLaunch(graph.get(), stream));
+    return out[0];
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(graph_fixture, "a capture keeps its list, in every mode and placement") {
+  for (const auto mode : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed}) {
+    for (const transport by : transports) {
+      cuvarargs::trim();  // so that the capture has to allocate
+      owned_graph graph = capture_sum(by, 1, 5, mode);
+      std::size_t nodes = 0;
+      cuda_ok(cudaGraphGetNodes(graph.get(), nullptr, &nodes));
+      CHECK(nodes == 1);
+      owned_executable executable = instantiate(graph);
+      graph.reset();
+      CHECK(replay(executable) == 6);
+      if (mode == cudaStreamCaptureModeGlobal) churn(10000);
+      CHECK(replay(executable) == 6);
+      executable.reset();
+      CHECK(storage_is_freed());
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(graph_fixture, "clones, child graphs and updated executables keep their lists") {
+  for (const transport by : transports) {
+    cudaGraph_t cloned = nullptr;
+    cuda_ok(cudaGraphClone(&cloned, capture_sum(by, 1, 2).get()));
+    owned_executable executable = instantiate({cloned, cudaGraphDestroy});
+    CHECK(replay(executable) == 3);
+
+    cudaGraphExecUpdateResultInfo result{};
+    cuda_ok(cudaGraphExecUpdate(executable.get(), capture_sum(transport::spill, 3, 4).get(), &result));
+    CHECK(replay(executable) == 7);
+
+    owned_graph parent = empty_graph();
+    cudaGraphNode_t child = nullptr;
+    cuda_ok(cudaGraphAddChildGraphNode(&child, parent.get(), nullptr, 0, capture_sum(by, 5, 6).get()));
+    executable = instantiate(parent);
+    parent.reset();
+    CHECK(replay(executable) == 11);
+
+    stall(stream, 20000);
+    cuda_ok(cudaGraphLaunch(executable.get(), stream));
+    executable.reset();
+    churn();
+    CHECK(out[0] == 11);
+    CHECK(storage_is_freed());
+  }
+}
+
+TEST_CASE_FIXTURE(graph_fixture, "a node takes new lists, longer and shorter") {
+  for (const bool captured : {false, true}) {
+    owned_graph graph = captured ? capture_sum(transport::parameters, 1, 2) : empty_graph();
+    cudaGraphNode_t node = captured ? root_node(graph)
+                                    : cuvarargs::add_kernel_node(graph.get(), {}, sum, {1, 1}, out.data(), spilling(1, 2));
+    owned_executable executable = instantiate(graph);
+    CHECK(replay(executable) == 3);
+    const auto update = [&](const auto&... arguments) {
+      cuvarargs::update_kernel_node(executable.get(), node, sum, {1, 1}, out.data(), arguments...);
+    };
+    update(1, 2, 3, 4, 5, 6, 7, 8, 9, 10);
+    CHECK(replay(executable) == 55);
+    update(spilling(20));
+    stall(stream, 20000);
+    cuda_ok(cudaGraphLaunch(executable.get(), stream));
+    update(spilling(21));  // while the last one is still queued
+    update(spilling(22));
+    CHECK(out[0] == 20);
+    update();
+    CHECK(replay(executable) == 0);
+    update(upload(list{}.push(30), tables));
+    CHECK(replay(executable) == 30);
+    update(spilling(40));
+    graph.reset();
+    CHECK(replay(executable) == 40);
+    executable.reset();
+    CHECK(storage_is_freed());
+  }
+}
+
+TEST_CASE_FIXTURE(graph_fixture, "a capture takes earlier residents, and the caller's memory") {
+  const device_array<char> own{1000};
+  cuvarargs::resident earlier = upload(list{}.push(1, 2), stream);
+  const owned_executable executable = instantiate(capture(stream, [&] {
+    cuvarargs::launch(sum, {1, 1, 0, stream}, out.data(), earlier);
+    cuvarargs::launch(sum, {1, 1, 0, stream}, out.data() + 1, upload(list{}.push(3, 4), own.span(), stream));
+  }));
+  earlier = {};
+  CHECK(replay(executable) == 3);
+  CHECK(out[1] == 7);
+}
+
+TEST_CASE_FIXTURE(graph_fixture, "pool work never breaks another thread's capture") {
+  const owned_stream other;
+  const owned_executable executable = instantiate(capture(stream, [&] {
+    launch_sum(transport::spill, out.data(), stream, 1, 2);
+    on_threads(1, [&](int /*thread*/) {
+      for (int turn = 0; turn < 200; ++turn) {
+        launch_sum(transports[turn % 4], out.data() + 1, other, turn, 0);
+        if (turn % 50 != 0) continue;
+        upload(list{}, tables, other).ref(other);
+        cuvarargs::memory_usage();
+        cuvarargs::trim();
+      }
+    });
+  }));
+  CHECK(out[1] == 199);
+  CHECK(replay(executable) == 3);
+}
+
+TEST_CASE_FIXTURE(graph_fixture, "a list works in a conditional body, and in a graph for device launch") {
+  for (const transport by : {transport::parameters, transport::spill}) {
+    owned_graph graph = empty_graph();
+    cudaGraphNodeParams branch{};
+    branch.type = cudaGraphNodeTypeConditional;
+    branch.conditional.type = cudaGraphCondTypeIf;
+    branch.conditional.size = 1;
+    cuda_ok(cudaGraphConditionalHandleCreate(&branch.conditional.handle, graph.get(), 1, cudaGraphCondAssignDefault));
+    cudaGraphNode_t node = nullptr;
+#if CUDART_VERSION >= 13000
+    cuda_ok(cudaGraphAddNode(&node, graph.get(), nullptr, nullptr, 0, &branch));
+#else
+    cuda_ok(cudaGraphAddNode(&node, graph.get(), nullptr, 0, &branch));
+#endif
+    cudaGraph_t body = branch.conditional.phGraph_out[0];
+    cuda_ok(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+    launch_sum(by, out.data(), stream, 1, 2);
+    cuda_ok(cudaStreamEndCapture(stream, &body));
+    owned_executable executable = instantiate(graph);
+    graph.reset();
+    CHECK(replay(executable) == 3);
+
+    executable = instantiate(capture_sum(by, 3, 4), cudaGraphInstantiateFlagDeviceLaunch);
+    CHECK(replay(executable) == 7);
+    executable.reset();
+    CHECK(storage_is_freed());
+  }
+}

@@ -1,0 +1,62 @@
+// The mapping from blocks to items, which is the same code on the CPU.
+#include <cuvarargs/batch.hpp>
+#include <random>
+#include <set>
+
+#include "support/checks.hpp"
+
+using cuvarargs::chunk_length;
+
+namespace {
+
+using batch = cuvarargs::batch<char*, float>;
+char* const somewhere = reinterpret_cast<char*>(0x1000);
+
+cuvarargs::detail::chunk chunk_of(const batch& tensors, std::size_t block) {
+  using item = cuvarargs::detail::item_of<char*, float>;
+  return chunk_of_block(cuvarargs::varargs_reader{tensors.items()}.rest<item>(),
+                        static_cast<unsigned>(block));
+}
+
+}  // namespace
+
+TEST_CASE("every chunk of every item gets exactly one block") {
+  std::mt19937 random{1};
+  batch tensors;
+  for (int round = 0; round < 300; ++round) {
+    tensors.clear();
+    std::multiset<std::pair<std::size_t, std::size_t>> expected;
+    for (std::size_t item = 0, items = random() % 40; item < items; ++item) {
+      const std::size_t edge = random() % 4 * chunk_length + random() % 3;
+      const std::size_t length = edge == 0 ? 0 : edge - 1;
+      tensors.add(length, somewhere, 0);
+      for (std::size_t offset = 0; offset == 0 || offset < length; offset += chunk_length) {
+        expected.emplace(item, offset);
+      }
+    }
+    decltype(expected) found;
+    for (std::size_t block = 0; block < tensors.blocks(); ++block) {
+      found.emplace(chunk_of(tensors, block).item, chunk_of(tensors, block).offset);
+    }
+    REQUIRE(found == expected);
+  }
+}
+
+TEST_CASE("a batch's table grows with its items, not with their lengths") {
+  batch small;
+  batch huge;
+  small.add(1, somewhere, 0);
+  huge.add((1ULL << 40) + 1, somewhere, 0);
+  CHECK(huge.items().bytes().size() == small.items().bytes().size());
+  CHECK(chunk_of(huge, huge.blocks() - 1).offset == 1ULL << 40);
+}
+
+TEST_CASE("a batch refuses a bad item and stays as it was") {
+  cuvarargs::batch<float*> tensors;
+  auto* aligned = reinterpret_cast<float*>(0x1000);
+  tensors.add(0, nullptr);
+  CHECK_REFUSED(NULL_VIEW, "argument 1", tensors.add(3, nullptr));
+  CHECK_REFUSED(MISALIGNED, "0x1001", tensors.add(3, reinterpret_cast<float*>(0x1001)));
+  CHECK_REFUSED(LIMIT_EXCEEDED, "chunks", tensors.add(~std::size_t{0}, aligned));
+  CHECK((tensors.size() == 1 && tensors.blocks() == 1));
+}

@@ -1,0 +1,105 @@
+// The wire format, and bytes from outside.
+#include <fstream>
+#include <iterator>
+
+#include "support/checks.hpp"
+#include "support/random_list.cuh"
+
+using cuvarargs::list;
+using cuvarargs::named;
+
+namespace golden {
+struct point {
+  float x, y;
+};
+}  // namespace golden
+
+namespace {
+
+using bytes = std::vector<unsigned char>;
+
+bytes bytes_of(const list& values) {
+  const auto* first = reinterpret_cast<const unsigned char*>(values.bytes().data());
+  return {first, first + values.bytes().size()};
+}
+
+list open(const bytes& stored) { return list::from_bytes(stored.data(), stored.size()); }
+
+// One of every kind. tests/encode_from_spec.py builds the same list from docs/format.md alone.
+list golden_list() {
+  auto* device = reinterpret_cast<float*>(0x7000);
+  const short matrix[2][3] = {{1, 2, 3}, {4, 5, 6}};
+  list values;
+  values.push(true, named("beta", 0.5), __half{1.5F}, uchar3{1, 2, 3}, golden::point{1, 2},
+              static_cast<const float*>(device), named("a_longer_name", "text"),
+              std::vector{7, 8, 9}, matrix, cuda::std::span<float>{device, 4294967297},
+              cuvarargs::pitched(device, 5, 4, 512), std::vector<std::vector<int>>{{1, 2}, {}, {3}},
+              std::vector<cuda::std::span<float>>{{device, 2}},
+              cuvarargs::nested(list{}.push(10, 11)));
+  for (int term = 0; term < 3; ++term) values.push(static_cast<float>(term), device + term);
+  return values;
+}
+
+}  // namespace
+
+TEST_CASE("the golden bytes of version 1 open whole") {
+  std::ifstream file{GOLDEN_FILE, std::ios::binary};
+  const bytes stored{std::istreambuf_iterator<char>{file}, {}};
+  CHECK(to_string(open(stored)) == to_string(golden_list()));
+  CHECK(bytes_of(golden_list()) == stored);
+}
+
+TEST_CASE("a regular list costs its values and 16 bytes for each member of its group") {
+  list values;
+  for (int index = 0; index < 2000; ++index) values.push(index);
+  CHECK(values.bytes().size() == 32 + 16 + 8000);
+  values.clear();
+  values.push(1.0);
+  for (int index = 0; index < 1000; ++index) values.push(1, 2, 3.0F);
+  CHECK(values.bytes().size() == 32 + 4 * 16 + 8 + 12000);
+}
+
+TEST_CASE("every list opens as itself, from any alignment") {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    const bytes original = bytes_of(random_list::generator{seed}.make(60).list);
+    bytes shifted{0};
+    shifted.insert(shifted.end(), original.begin(), original.end());
+    REQUIRE(bytes_of(list::from_bytes(shifted.data() + 1, original.size())) == original);
+  }
+}
+
+TEST_CASE("the validator names the bad byte") {
+  const bytes good = bytes_of(list{}.push(std::vector<char>{1, 2, 3}, true, 5, 6, 7));
+  const auto with = [&](std::size_t offset, unsigned char value) {
+    bytes changed = good;
+    changed.at(offset) = value;
+    return open(changed);
+  };
+  CHECK(with(32, 9).size() == 5);
+  CHECK_REFUSED(BAD_BYTES, "byte 0: this is not a cuvarargs list", with(0, 0));
+  CHECK_REFUSED(BAD_BYTES, "byte 2: this release has no such version", with(2, 2));
+  CHECK_REFUSED(BAD_BYTES, "byte 4:", with(7, 1));
+  CHECK_REFUSED(BAD_BYTES, "byte 8:", with(8, 0));
+  CHECK_REFUSED(BAD_BYTES, "byte 20:", with(20, 4));
+  CHECK_REFUSED(BAD_BYTES, "byte 40: the serializer writes another value", with(40, 1));
+  CHECK_REFUSED(BAD_BYTES, "byte 64: no such type", with(64, 7));
+  CHECK_REFUSED(BAD_BYTES, "byte 88: the value lies outside", with(89, 1));
+  CHECK_REFUSED(BAD_BYTES, "byte 92:", with(92, 0));  // the repeat summary's stride
+  CHECK_REFUSED(BAD_BYTES, "byte 96: this points outside", with(104, 200));
+  CHECK_REFUSED(BAD_BYTES, "byte 124: not a bool", with(124, 2));
+}
+
+TEST_CASE("a changed byte is refused or gives a valid list, and a cut list is refused") {
+  const bytes good = bytes_of(golden_list());
+  for (std::size_t offset = 0; offset < good.size(); ++offset) {
+    CHECK_REFUSED(BAD_BYTES, "byte", open({good.begin(), good.begin() + static_cast<long>(offset)}));
+    for (const unsigned flip : {0x01, 0x10, 0x80, 0xFF}) {
+      bytes changed = good;
+      changed[offset] ^= flip;
+      bytes reopened = changed;
+      const refusal found = refusal_of([&] { reopened = bytes_of(open(changed)); });
+      REQUIRE(reopened == changed);
+      REQUIRE((found.status == CUVARARGS_OK || found.status == CUVARARGS_BAD_BYTES));
+    }
+  }
+}

@@ -1,0 +1,23 @@
+subdir('support')
+
+golden = meson.current_source_dir() / 'golden_v1.bin'
+host_tests = executable(
+  'host_tests',
+  'host/batch.cpp',
+  'host/building.cpp',
+  'host/bytes.cpp',
+  'host/c_abi.cpp',
+  'host/values.cpp',
+  'host/views.cpp',
+  cpp_args: '-DGOLDEN_FILE="@0@"'.format(golden),
+  link_with: tap_main,
+  kwargs: host_test,
+)
+test('host', host_tests, protocol: 'tap', timeout: 300)
+python = find_program('python3')
+test('the format page suffices for an encoder', python, args: [files('encode_from_spec.py'), golden])
+subdir('simulated')
+
+if get_option('gpu_tests')
+  subdir('gpu')
+endif

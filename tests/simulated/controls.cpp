@@ -1,0 +1,142 @@
+// What tests do to the simulated device, and the calls of the CUDA runtime that the headers make.
+#include <cuda_runtime_api.h>
+
+#include <utility>
+
+#include "simulated/state.hpp"
+
+using namespace simulated;
+using lock = std::lock_guard<std::recursive_mutex>;
+
+CUfunction simulated::define_kernel(const void* symbol, kernel_code code) {
+  const lock held{the_machine.mutex};
+  return &(the_machine.kernels[symbol] = {std::move(code)});
+}
+
+settings simulated::configure(const settings& wanted) {
+  const lock held{the_machine.mutex};
+  return std::exchange(the_machine.configured, wanted);
+}
+
+statistics simulated::observe() {
+  const lock held{the_machine.mutex};
+  statistics seen = the_machine.seen;
+  if (current == nullptr) return seen;
+  seen.allocations = current->memory[0].size() + current->memory[1].size();
+  seen.events = current->events.size();
+  return seen;
+}
+
+void simulated::finish() {
+  const lock held{the_machine.mutex};
+  for (CUstream_st& stream : current->streams) stream.run_until(stream.end());
+}
+
+void simulated::reset() {
+  const lock held{the_machine.mutex};
+  finish();
+  *current = {};
+}
+
+void simulated::trap() { current->trapped = true; }
+
+CUstream simulated::create_stream() {
+  const lock held{the_machine.mutex};
+  CUstream stream = &current->streams.emplace_back();
+  stream->context = current;
+  return stream;
+}
+
+void simulated::destroy_stream(CUstream stream) {
+  const lock held{the_machine.mutex};
+  stream->destroyed = true;
+}
+
+CUstream simulated::resolve(CUstream stream) {
+  if (stream != nullptr && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD) {
+    the_machine.seen.rule_violations += stream->destroyed ? 1 : 0;
+    return stream;
+  }
+  CUstream& own = current->default_streams[stream == CU_STREAM_PER_THREAD
+                                               ? std::this_thread::get_id()
+                                               : std::thread::id{}];
+  if (own == nullptr) own = create_stream();
+  return own;
+}
+
+void* simulated::allocate(std::size_t bytes) {
+  const lock held{the_machine.mutex};
+  std::vector<unsigned char> memory(bytes);
+  return current->memory[0].emplace(memory.data(), std::move(memory)).first->first;
+}
+
+CUgraph simulated::create_graph() { return new CUgraph_st; }
+
+void simulated::begin_capture(CUstream stream) {
+  const lock held{the_machine.mutex};
+  stream->capture = create_graph();
+  ++the_machine.captures;
+}
+
+CUgraph simulated::end_capture(CUstream stream) {
+  const lock held{the_machine.mutex};
+  --the_machine.captures;
+  return std::exchange(stream->capture, nullptr);
+}
+
+CUgraph simulated::clone(CUgraph graph) { return new CUgraph_st{*graph}; }
+
+void simulated::update(CUgraph target, CUgraph source) { *target = *source; }
+
+void simulated::replay(CUgraph graph, CUstream stream) {
+  const lock held{the_machine.mutex};
+  resolve(stream)->queued.emplace_back([launched = *graph] {
+    for (const CUgraphNode_st& node : launched.nodes) node.function->run(node.parameters.data());
+  });
+}
+
+void simulated::destroy(CUgraph graph) { delete graph; }
+
+CUgraphNode simulated::first_node(CUgraph graph) { return &graph->nodes.front(); }
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = current == nullptr ? 0 : static_cast<int>(current - the_machine.devices);
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  const lock held{the_machine.mutex};
+  current = &the_machine.devices[device];
+  if (current->id == 0) current->id = ++the_machine.last_context_id;
+  return cudaSuccess;
+}
+
+namespace {
+
+void start_context() {
+  int device = 0;
+  cudaGetDevice(&device);
+  cudaSetDevice(device);
+}
+
+}  // namespace
+
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* symbol) {
+  const lock held{the_machine.mutex};
+  start_context();
+  *function = &the_machine.kernels.at(symbol);
+  return static_cast<cudaError_t>(the_machine.configured.runtime_error);
+}
+
+cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
+  const lock held{the_machine.mutex};
+  start_context();
+  void*& own = current->symbols[symbol];
+  if (own == nullptr) own = allocate(65536);
+  *address = own;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+
+const char* cudaGetErrorString(cudaError_t /*error*/) { return "a simulated error"; }

@@ -1,0 +1,282 @@
+// The driver calls that lib/cuda/driver.hpp lists.
+#include <utility>
+
+#include "simulated/state.hpp"
+
+using namespace simulated;
+
+namespace {
+
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+enum call_kind : unsigned char { plain, unsafe, blocking };
+
+// Runs a call's body, which may give a result, unless it is this call's turn to fail.
+template <typename Body>
+CUresult call(call_kind kind, const Body& body) {
+  const std::lock_guard held{the_machine.mutex};
+  if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  if (current->id == 0) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  if (the_machine.configured.calls_until_failure-- == 0) return CUDA_ERROR_UNKNOWN;
+  if (kind != plain && the_machine.captures > 0 && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED) {
+    ++the_machine.seen.rule_violations;
+  }
+  the_machine.seen.blocking_calls += kind == blocking ? 1 : 0;
+  if constexpr (std::is_void_v<decltype(body())>) {
+    body();
+    return kind != plain && current->trapped ? CUDA_ERROR_LAUNCH_FAILED : CUDA_SUCCESS;
+  } else {
+    return body();
+  }
+}
+
+// Only launches may be captured.
+CUstream uncaptured(CUstream stream) {
+  the_machine.seen.rule_violations += resolve(stream)->capture != nullptr ? 1 : 0;
+  return resolve(stream);
+}
+
+CUresult allocate(int pinned, std::size_t bytes, void* address) {
+  return call(unsafe, [&] {
+    std::size_t total = bytes;
+    for (const auto& each : current->memory[pinned]) total += each.second.size();
+    if (total > the_machine.configured.memory_limit) return CUDA_ERROR_OUT_OF_MEMORY;
+    std::vector<unsigned char> memory(bytes);
+    unsigned char* first = memory.data();
+    current->memory[pinned].emplace(first, std::move(memory));
+    *static_cast<void**>(address) = first;
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult release(int pinned, void* address) {
+  return call(blocking, [&] {
+    finish();
+    return current->memory[pinned].erase(static_cast<unsigned char*>(address)) == 1
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+bool is_allocated(int pinned, const void* address) {
+  auto* byte = static_cast<unsigned char*>(const_cast<void*>(address));
+  auto after = current->memory[pinned].upper_bound(byte);
+  return after != current->memory[pinned].begin() && (--after, byte < after->first + after->second.size());
+}
+
+// Empty if the driver refuses. Bytes that were not sent are garbage.
+std::vector<unsigned char> pack(CUfunction function, void** each, void** extra) {
+  const auto& places = function->parameters;
+  const std::size_t size = places.empty() ? 1 : places.back().first + places.back().second;
+  std::vector<unsigned char> bytes(size, 0xDD);
+  const std::size_t sent = extra == nullptr ? size : *static_cast<std::size_t*>(extra[3]);
+  if (sent > size || (sent < size && the_machine.configured.refuses_short_buffers)) return {};
+  if (extra != nullptr) std::memcpy(bytes.data(), extra[1], sent);
+  for (std::size_t index = 0; extra == nullptr && index < places.size(); ++index) {
+    if (each[index] == nullptr) return {};
+    std::memcpy(bytes.data() + places[index].first, each[index], places[index].second);
+  }
+  the_machine.seen.last_parameter_bytes = sent;
+  return bytes;
+}
+
+CUresult set_node(CUgraph graph, std::size_t index, CUfunction function, void** each, void** extra) {
+  std::vector<unsigned char> bytes = pack(function, each, extra);
+  if (bytes.empty()) return CUDA_ERROR_INVALID_VALUE;
+  graph->nodes.resize(std::max(graph->nodes.size(), index + 1));
+  graph->nodes[index] = {index, function, std::move(bytes)};
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+CUresult cuInit(unsigned /*flags*/) { return CUDA_SUCCESS; }
+CUresult cuGetErrorName(CUresult /*error*/, const char** name) {
+  *name = "CUDA_ERROR_SIMULATED";
+  return CUDA_SUCCESS;
+}
+CUresult cuGetErrorString(CUresult error, const char** text) {
+  *text = error == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "a simulated error";
+  return CUDA_SUCCESS;
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  std::swap(*mode, capture_mode);
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return current == nullptr ? (*context = nullptr, CUDA_SUCCESS) : call(plain, [&] { *context = current; });
+}
+CUresult cuCtxGetId(CUcontext /*context*/, unsigned long long* id) {
+  return call(plain, [&] { *id = current->id; });
+}
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return call(plain, [&] { *device = 0; });
+}
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
+  return call(plain, [&] { *value = which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 8 : 6; });
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) { return allocate(0, bytes, address); }
+CUresult cuMemHostAlloc(void** address, size_t bytes, unsigned /*flags*/) {
+  return allocate(1, bytes, static_cast<void*>(address));
+}
+CUresult cuMemFree(CUdeviceptr address) { return release(0, reinterpret_cast<void*>(address)); }
+CUresult cuMemFreeHost(void* address) { return release(1, address); }
+CUresult cuMemHostRegister(void* /*address*/, size_t /*bytes*/, unsigned /*flags*/) {
+  return call(unsafe, [] {});
+}
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* mapped, void* address, unsigned /*flags*/) {
+  return call(plain, [&] { *mapped = reinterpret_cast<CUdeviceptr>(address); });
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr target, const void* source, size_t bytes, CUstream stream) {
+  return call(plain, [&] {
+    const auto* first = static_cast<const unsigned char*>(source);
+    std::vector<unsigned char> pageable(first, is_allocated(1, source) ? first : first + bytes);
+    uncaptured(stream)->queued.emplace_back([=] {
+      std::memcpy(reinterpret_cast<void*>(target), pageable.empty() ? first : pageable.data(), bytes);
+    });
+  });
+}
+
+// Like a machine whose GPU can address system memory, it gives any pointer a device address.
+CUresult cuPointerGetAttributes(unsigned /*count*/, CUpointer_attribute* /*which*/, void** results,
+                                CUdeviceptr address) {
+  return call(plain, [&] {
+    *static_cast<unsigned*>(results[0]) =
+        is_allocated(0, reinterpret_cast<void*>(address)) ? CU_MEMORYTYPE_DEVICE : 0;
+    *static_cast<CUdeviceptr*>(results[1]) = address;
+  });
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
+  return call(unsafe, [&] { *stream = create_stream(); });
+}
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  return call(plain, [&] { *context = resolve(stream)->context; });
+}
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  return call(plain, [&] {
+    *status = resolve(stream)->capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                  : CU_STREAM_CAPTURE_STATUS_NONE;
+  });
+}
+CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* /*id*/,
+                                   CUgraph* graph, const CUgraphNode** /*nodes*/,
+                                   const CUgraphEdgeData** /*edges*/, size_t* /*count*/) {
+  *graph = stream->capture;
+  return cuStreamIsCapturing(stream, status);
+}
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
+  return call(plain, [&] {
+    uncaptured(stream)->queued.emplace_back([then = *event] { then.stream->run_until(then.position); });
+  });
+}
+CUresult cuStreamSynchronize(CUstream stream) {
+  return call(blocking, [&] { uncaptured(stream)->run_until(resolve(stream)->end()); });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
+  return call(unsafe, [&] {
+    *event = new CUevent_st{current};
+    current->events[*event].reset(*event);
+  });
+}
+CUresult cuEventDestroy(CUevent event) {
+  return call(unsafe, [&] { current->events.erase(event); });
+}
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return call(plain, [&] {
+    if (uncaptured(stream)->context != event->context) return CUDA_ERROR_INVALID_HANDLE;
+    *event = {event->context, resolve(stream), resolve(stream)->end()};
+    return CUDA_SUCCESS;
+  });
+}
+CUresult cuEventQuery(CUevent event) {
+  return call(unsafe, [&] {
+    const settings& configured = the_machine.configured;
+    if (configured.progress_every != 0 && ++the_machine.queries % configured.progress_every == 0) {
+      event->stream->run_until(event->position - (configured.events_fire_early ? 1 : 0));
+    }
+    const std::size_t done = event->stream->done + (configured.events_fire_early ? 1 : 0);
+    return done >= event->position ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+  });
+}
+CUresult cuEventSynchronize(CUevent event) {
+  return call(blocking, [&] { event->stream->run_until(event->position); });
+}
+
+CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
+  return call(plain, [&] { *function = reinterpret_cast<CUfunction>(kernel); });
+}
+CUresult cuFuncLoad(CUfunction /*function*/) {
+  return call(unsafe, [] {});
+}
+CUresult cuFuncGetName(const char** name, CUfunction function) {
+  return call(plain, [&] { *name = function->name.c_str(); });
+}
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute /*which*/, CUfunction function) {
+  return call(plain, [&] { *value = function->stack_bytes; });
+}
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* size) {
+  return call(plain, [&] {
+    if (index >= function->parameters.size()) return CUDA_ERROR_INVALID_VALUE;
+    std::tie(*offset, *size) = function->parameters[index];
+    return CUDA_SUCCESS;
+  });
+}
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** each, void** extra) {
+  return call(plain, [&] {
+    CUstream stream = resolve(config->hStream);
+    the_machine.seen.last_stream = config->hStream;
+    if (stream->context != current) return CUDA_ERROR_INVALID_HANDLE;
+    if (config->blockDimX > 1024) return CUDA_ERROR_INVALID_VALUE;
+    if (CUgraph graph = stream->capture) return set_node(graph, graph->nodes.size(), function, each, extra);
+    const std::vector<unsigned char> bytes = pack(function, each, extra);
+    if (bytes.empty()) return CUDA_ERROR_INVALID_VALUE;
+    stream->queued.emplace_back([bytes, run = function->run] { run(bytes.data()); });
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuUserObjectCreate(CUuserObject* object, void* pointer, CUhostFn destroy, unsigned /*count*/,
+                            unsigned /*flags*/) {
+  return call(plain, [&] { *object = new CUuserObject_st{{pointer, destroy}}; });
+}
+CUresult cuUserObjectRelease(CUuserObject object, unsigned /*count*/) {
+  return call(plain, [&] { delete object; });
+}
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned /*count*/,
+                                 unsigned /*flags*/) {
+  return call(plain, [&] {
+    graph->user_objects.push_back(std::move(object->reference));
+    delete object;
+  });
+}
+CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*after*/,
+                              size_t /*count*/, const CUDA_KERNEL_NODE_PARAMS* given) {
+  return call(plain, [&] {
+    const CUresult result =
+        set_node(graph, graph->nodes.size(), given->func, given->kernelParams, given->extra);
+    if (result == CUDA_SUCCESS) *node = &graph->nodes.back();
+    return result;
+  });
+}
+CUresult cuGraphDestroyNode(CUgraphNode node) {
+  static CUfunc_st nothing{{"", {}, [](const unsigned char* /*bytes*/) {}}};
+  return call(plain, [&] { node->function = &nothing; });
+}
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode /*node*/, CUkernelNodeAttrID /*which*/,
+                                       const CUkernelNodeAttrValue* /*value*/) {
+  return call(plain, [] {});
+}
+CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* current_settings) {
+  return call(plain, [&] { current_settings->func = node->function; });
+}
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec graph, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS* given) {
+  return call(plain, [&] {
+    return set_node(reinterpret_cast<CUgraph>(graph), node->index, given->func, given->kernelParams,
+                    given->extra);
+  });
+}

@@ -1,0 +1,24 @@
+# The library finds this under the real driver's name, already loaded.
+simulated_driver = shared_library(
+  'cuda',
+  'controls.cpp',
+  'driver.cpp',
+  soversion: '1',
+  kwargs: host_test,
+)
+simulated = host_test + {'link_with': [tap_main, simulated_driver]}
+
+simulated_tests = executable(
+  'simulated_tests',
+  'lifetimes.cpp',
+  'random_use.cpp',
+  'refusals.cpp',
+  kwargs: simulated,
+)
+test('simulated', simulated_tests, args: '--test-suite-exclude=alone', protocol: 'tap', timeout: 600)
+test('simulated, alone', simulated_tests, args: '--test-suite=alone', protocol: 'tap')
+
+if get_option('b_sanitize') == 'none'
+  allocation_tests = executable('allocation_tests', 'allocations.cpp', heap, kwargs: simulated)
+  test('allocations', allocation_tests, protocol: 'tap')
+endif
