@@ -21,11 +21,13 @@ if nvcc_plan.contains('INCLUDES="-I')
   cuda_flags = ['-isystem' + cuda_include / 'cccl', '-isystem' + cuda_include]
 endif
 cuda_headers = declare_dependency(compile_args: cuda_flags)
+cuda_lib = cuda_include / '..' / 'lib'
 
 public_includes = include_directories('include', 'device')
 nvrtc_headers = files(
   'device/cuvarargs/detail/codec.cuh',
   'device/cuvarargs/detail/fault.cuh',
+  'device/cuvarargs/detail/named.cuh',
   'device/cuvarargs/detail/span_codecs.cuh',
   'device/cuvarargs/group_range.cuh',
   'device/cuvarargs/jagged.cuh',
@@ -45,7 +47,11 @@ nvrtc_headers = files(
 )
 subdir('lib')
 
-cuvarargs_dep = declare_dependency(link_with: libcuvarargs, include_directories: public_includes)
+cuvarargs_dep = declare_dependency(
+  link_with: libcuvarargs,
+  include_directories: public_includes,
+  dependencies: cuda_headers,
+)
 meson.override_dependency('cuvarargs', cuvarargs_dep)
 
 install_subdir('include/cuvarargs', install_dir: get_option('includedir'))

@@ -36,3 +36,9 @@ install_build_tools() {
     exit 1
   }
 }
+
+# install_for COMMAND PACKAGE...
+install_for() { command -v "$1" >/dev/null || apt_install "${@:2}"; }
+
+# Tools from conda-forge are kept here, since they take a while to fetch.
+export tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/cuvarargs

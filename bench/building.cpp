@@ -32,7 +32,8 @@ void push_scalars() {
   slots.reserve(count);
   const auto is_right = [&](const bench::action& run) {
     values.clear(), slots.clear(), run();
-    return slots.empty() ? cuvarargs::varargs_reader{values}.at<int>(999) == 999 : slots[999].bits == 999;
+    return slots.empty() ? cuvarargs::varargs_reader{values}.at<int>(999) == 999
+                         : slots[999].bits == 999;
   };
   const auto fill_list = [&] {
     values.clear();
@@ -48,17 +49,33 @@ void push_scalars() {
                  {{"list", fill_list}, {"push_back of a tagged value", fill_vector}});
 }
 
+// Each round takes other buffers: at the size of a CPU's cache, their pages' luck is worth 25%.
 void push_array() {
-  const std::vector<char> source(1 << 20, 7);
-  std::vector<char> target(source.size());
-  cuvarargs::list values;
-  const auto is_right = [&](const bench::action& run) {
-    values.clear(), run();
-    return (values.empty() ? target.back() : cuvarargs::varargs_reader{values}.at<cuda::std::span<const char>>(0).back()) == 7;
+  struct buffers {
+    std::vector<char> source = std::vector<char>(1 << 20, 7);
+    std::vector<char> target = std::vector<char>(1 << 20);
+    cuvarargs::list values;
   };
-  bench::compare("push a 1 MB vector", 1.2, {repeated(20, 1), is_right, 41},
-                 {{"list", [&] { values.clear(), keep(values.push(source).bytes().data()); }},
-                  {"memcpy", [&] { keep(std::memcpy(target.data(), source.data(), source.size())); }}});
+  std::vector<buffers> all(15);
+  std::size_t turn = 0;
+  buffers* now = all.data();
+  const auto measure = [&](const bench::action& run) {
+    now = &all[turn++ / 2 % all.size()];
+    run();
+    return repeated(20, 1)(run);
+  };
+  const auto is_right = [&](const bench::action& run) {
+    now->values.clear(), run();
+    return (now->values.empty() ? now->target.back()
+                                : cuvarargs::varargs_reader{now->values}
+                                      .at<cuda::std::span<const char>>(0)
+                                      .back()) == 7;
+  };
+  bench::compare(
+      "push a 1 MB vector", 1.2, {measure, is_right, 45},
+      {{"list", [&] { now->values.clear(), keep(now->values.push(now->source).bytes().data()); }},
+       {"memcpy",
+        [&] { keep(std::memcpy(now->target.data(), now->source.data(), now->source.size())); }}});
 }
 
 // Measures in a new process, so that no contender finds memory that another has touched.
@@ -71,7 +88,8 @@ std::function<double(const bench::action&)> in_child(double (*measure)(const ben
       _exit(write(ends[1], &cost, sizeof cost) == sizeof cost ? 0 : 1);
     }
     close(ends[1]);
-    if (read(ends[0], &cost, sizeof cost) != sizeof cost) throw std::runtime_error{"a child failed"};
+    if (read(ends[0], &cost, sizeof cost) != sizeof cost)
+      throw std::runtime_error{"a child failed"};
     close(ends[0]);
     wait(nullptr);
     return cost;
@@ -89,7 +107,9 @@ int built = 0;  // millions of arguments, if the last one read rightly
 void build_millions(int millions) {
   cuvarargs::list values;
   for (int index = 0; index < millions * 500000; ++index) values.push(0.5).push(index);
-  built = cuvarargs::varargs_reader{values}.at<int>(values.size() - 1) == millions * 500000 - 1 ? millions : 0;
+  built = cuvarargs::varargs_reader{values}.at<int>(values.size() - 1) == millions * 500000 - 1
+              ? millions
+              : 0;
 }
 
 void build_many() {
@@ -107,8 +127,10 @@ void build_many() {
   };
   const std::vector<bench::contender> sizes{{"10 million", [] { build_millions(10); }},
                                             {"1 million", [] { build_millions(1); }}};
-  bench::compare("build 10M arguments, time for each million", 1.3, {in_child(time), is_right, 7, "ms"}, sizes);
-  bench::compare("build 10M arguments, memory for each million", 1.3, {in_child(memory), is_right, 3, "MB"}, sizes);
+  bench::compare("build 10M arguments, time for each million", 1.3,
+                 {in_child(time), is_right, 7, "ms"}, sizes);
+  bench::compare("build 10M arguments, memory for each million", 1.3,
+                 {in_child(memory), is_right, 3, "MB"}, sizes);
 }
 
 }  // namespace

@@ -19,7 +19,9 @@ static __global__ void last_of_struct(int* out, const __grid_constant__ ints<Cou
   *out = given.values[Count - 1];
 }
 
-static __global__ void last_of_table(int* out, const int* values, int count) { *out = values[count - 1]; }
+static __global__ void last_of_table(int* out, const int* values, int count) {
+  *out = values[count - 1];
+}
 
 template <typename Varargs = cuvarargs::varargs<>>
 static __global__ void last_of_list(int* out, const __grid_constant__ Varargs arguments) {
@@ -46,8 +48,12 @@ struct counting {
     return copy;
   }
 
-  void launch_list() const { cuvarargs::launch(last_of_list<>, {1, 1, 0, stream}, out.data(), list); }
-  void launch_table(const int* table) const { last_of_table<<<1, 1, 0, stream>>>(out.data(), table, count); }
+  void launch_list() const {
+    cuvarargs::launch(last_of_list<>, {1, 1, 0, stream}, out.data(), list);
+  }
+  void launch_table(const int* table) const {
+    last_of_table<<<1, 1, 0, stream>>>(out.data(), table, count);
+  }
 
   // A stream-ordered pool and a pageable copy.
   void launch_pageable() const {
@@ -64,17 +70,20 @@ struct counting {
     run();
     return out[0] == count;
   }
-  bench::method timed(int calls, int rounds = 41, int operations = 1) const {
-    return {bench::back_to_back(calls, operations), [this](const bench::action& run) { return arrives(run); }, rounds};
+  bench::method timed(int calls, int rounds = 201, int operations = 1) const {
+    return {bench::back_to_back(calls, operations),
+            [this](const bench::action& run) { return arrives(run); }, rounds};
   }
 };
 
 // Like a list, it lets the caller change the source at once: it stages through pinned slots.
 class pinned_ring {
  public:
-  pinned_ring(const counting& source, int slots) : source_(source), table_(source.count), events_(slots) {
+  pinned_ring(const counting& source, int slots)
+      : source_(source), table_(source.count), events_(slots) {
     cuda_ok(cudaMallocHost(&staging_, slots * bytes()));
-    for (cudaEvent_t& event : events_) cuda_ok(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    for (cudaEvent_t& event : events_)
+      cuda_ok(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   }
   pinned_ring(const pinned_ring&) = delete;
   pinned_ring& operator=(const pinned_ring&) = delete;

@@ -28,7 +28,8 @@ summary summarize(std::vector<double> samples) {
 void bench::compare(const std::string& what, double target, const method& how,
                     const std::vector<contender>& contenders) {
   for (const contender& each : contenders) {
-    if (!how.is_right(each.run)) throw std::runtime_error{what + ": wrong result from " + each.name};
+    if (!how.is_right(each.run))
+      throw std::runtime_error{what + ": wrong result from " + each.name};
     how.measure(each.run);
   }
   std::vector<std::vector<double>> samples(contenders.size());
@@ -48,15 +49,19 @@ void bench::compare(const std::string& what, double target, const method& how,
   }
   const double ratio = results[0].median / results[best].median;
   const auto shown = [&](summary result) {
-    return fmt::format("{:.4g} {} ±{:.0f}%", result.median, how.unit, 50 * result.spread / result.median);
+    return fmt::format("{:.4g} {} ±{:.0f}%", result.median, how.unit,
+                       50 * result.spread / result.median);
   };
-  fmt::print("{:<52} {:>15} {:>15} {:6.3f} {:<11} {}\n", what, shown(results[0]), shown(results[best]), ratio,
-             target == no_target ? "" : fmt::format("{:.3f} {}", target, ratio <= target ? "met" : "MISS"),
-             contenders[best].name);
+  fmt::print(
+      "{:<52} {:>15} {:>15} {:6.3f} {:<11} {}\n", what, shown(results[0]), shown(results[best]),
+      ratio,
+      target == no_target ? "" : fmt::format("{:.3f} {}", target, ratio <= target ? "met" : "MISS"),
+      contenders[best].name);
   std::fflush(stdout);
   json_rows.push_back(fmt::format(
-      R"(  {{"what": {:?}, "unit": "{}", "rounds": {}, "ratio": {:.3f}, "target": {}, "contenders": [{}]}})", what,
-      how.unit, how.rounds, ratio, target == no_target ? "null" : fmt::format("{:.3f}", target), fmt::join(json, ", ")));
+      R"(  {{"what": {:?}, "unit": "{}", "rounds": {}, "ratio": {:.3f}, "target": {}, "contenders": [{}]}})",
+      what, how.unit, how.rounds, ratio,
+      target == no_target ? "null" : fmt::format("{:.3f}", target), fmt::join(json, ", ")));
 }
 
 std::function<double(const bench::action&)> bench::back_to_back(int calls, int operations) {
@@ -74,8 +79,11 @@ int main(int argc, char** argv) try {
   const auto run = [&](const char* name, void (*group)()) {
     if (wanted.empty() || std::count(wanted.begin(), wanted.end(), name) != 0) group();
   };
-  fmt::print("{:<52} {:>15} {:>15} {:>6} {:<11} {}\n", "", "ours", "best other", "ratio", "at most", "which");
+  fmt::print("{:<52} {:>15} {:>15} {:>6} {:<11} {}\n", "", "ours", "best other", "ratio", "at most",
+             "which");
   run("building", bench::building);  // it forks, so it comes before CUDA starts
+
+  if (!wanted.empty()) run("compiling", bench::compiling);
 
   cudaDeviceProp gpu{};
   const bool has_gpu = cudaGetDeviceProperties(&gpu, 0) == cudaSuccess;
@@ -87,8 +95,8 @@ int main(int argc, char** argv) try {
   }
   const char* card = has_gpu ? gpu.name : "no GPU, so only the host's benchmarks ran";
   const char* path = argc > 1 ? argv[1] : "benchmarks.json";
-  fmt::output_file(path).print("{{\"card\": {:?}, \"cuda\": {}, \"rows\": [\n{}\n]}}\n", card, CUDART_VERSION,
-                               fmt::join(json_rows, ",\n"));
+  fmt::output_file(path).print("{{\"card\": {:?}, \"cuda\": {}, \"rows\": [\n{}\n]}}\n", card,
+                               CUDART_VERSION, fmt::join(json_rows, ",\n"));
   fmt::print("Card: {}. Wrote {}.\n", card, path);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());

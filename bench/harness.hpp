@@ -28,13 +28,15 @@ inline constexpr double no_target = 0;
 
 // The first contender is ours. Its median is set against the best median among the others.
 // Each round runs them all, starting from a different one.
-void compare(const std::string& what, double target, const method& how, const std::vector<contender>& contenders);
+void compare(const std::string& what, double target, const method& how,
+             const std::vector<contender>& contenders);
 
 template <typename Work>
 double microseconds(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 // Wall time: `calls` back to back, then one wait for the GPU. Each call makes `operations`.
@@ -42,6 +44,7 @@ std::function<double(const action&)> back_to_back(int calls, int operations = 1)
 
 // The groups of benchmarks.
 void building();
+void compiling();
 void launching();
 void reading();
 void keeping();

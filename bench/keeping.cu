@@ -13,18 +13,22 @@ void kept_list() {
   const cuvarargs::resident kept = upload(source.list, source.stream);
   const device_array<int> table{source.values};
   compare("launch of a kept list of 1 MB", 1.15, source.timed(300),
-          {{"launch", [&] { cuvarargs::launch(last_of_list<>, {1, 1, 0, source.stream}, source.out.data(), kept); }},
+          {{"launch",
+            [&] {
+              cuvarargs::launch(last_of_list<>, {1, 1, 0, source.stream}, source.out.data(), kept);
+            }},
            {"<<<>>> with a pointer", [&] { source.launch_table(table.data()); }}});
 }
 
 // What each placement costs when the list is new for every launch.
 void placements(int bytes) {
-  static_assert(sizeof(cuvarargs::basic_varargs<64>) == 64, "any list of ints spills from this");
   const counting source{bytes / 4};
-  compare("a new list of " + std::to_string(bytes / 1024) + " KB, inline", bench::no_target, source.timed(300, 11),
+  compare("a new list of " + std::to_string(bytes / 1024) + " KB, inline", bench::no_target,
+          source.timed(300, 11),
           {{"inline", [&] { source.launch_list(); }},
            {"the same, spilled", [&] {
-              cuvarargs::launch(last_of_list<cuvarargs::basic_varargs<64>>, {1, 1, 0, source.stream}, source.out.data(), source.list);
+              cuvarargs::launch(last_of_list<cuvarargs::basic_varargs<96>>,
+                                {1, 1, 0, source.stream}, source.out.data(), source.list);
             }}});
 }
 
@@ -52,22 +56,30 @@ void update_node(const char* what, double target) {
   const auto kernel = last_of_list<Varargs>;
   const owned_graph graphs[] = {
       capture(source.stream, [&] { cuvarargs::launch(kernel, {1, 1, 0, source.stream}, out, 0); }),
-      capture(source.stream, [&] { last_of_struct<<<1, 1, 0, source.stream>>>(out, ints<256>{}); })};
+      capture(source.stream,
+              [&] { last_of_struct<<<1, 1, 0, source.stream>>>(out, ints<256>{}); })};
   const owned_executable executables[] = {instantiate(graphs[0]), instantiate(graphs[1])};
   const cudaGraphNode_t nodes[] = {root_node(graphs[0]), root_node(graphs[1])};
   void* parameters[] = {static_cast<void*>(&out), &by_value};
-  const cudaKernelNodeParams settings{reinterpret_cast<void*>(last_of_struct<256>), 1, 1, 0, parameters, nullptr};
+  const cudaKernelNodeParams settings{
+      reinterpret_cast<void*>(last_of_struct<256>), 1, 1, 0, parameters, nullptr};
 
   int updated = 0;
   bench::method how = source.timed(300);
   how.is_right = [&](const bench::action& run) {
-    return source.arrives([&] { run(), cudaGraphLaunch(executables[updated].get(), source.stream); });
+    return source.arrives(
+        [&] { run(), cudaGraphLaunch(executables[updated].get(), source.stream); });
   };
   compare(what, target, how,
           {{"update_kernel_node",
-            [&] { updated = 0, cuvarargs::update_kernel_node(executables[0].get(), nodes[0], kernel, {1, 1}, out, source.list); }},
-           {"cudaGraphExecKernelNodeSetParams",
-            [&] { updated = 1, cudaGraphExecKernelNodeSetParams(executables[1].get(), nodes[1], &settings); }}});
+            [&] {
+              updated = 0, cuvarargs::update_kernel_node(executables[0].get(), nodes[0], kernel,
+                                                         {1, 1}, out, source.list);
+            }},
+           {"cudaGraphExecKernelNodeSetParams", [&] {
+              updated = 1,
+              cudaGraphExecKernelNodeSetParams(executables[1].get(), nodes[1], &settings);
+            }}});
 }
 
 struct eight_threads {
@@ -108,8 +120,11 @@ void threads() {
   eight_threads large{1 << 14};
   compare("8 threads, 64 KB spilled", 1.10, large.timed(),
           {{"launch", large.ours()},
-           {"pool, pageable copy", large.each([](const counting& source, pinned_ring& /*ring*/) { source.launch_pageable(); })},
-           {"pinned ring of 8", large.each([](const counting& /*source*/, pinned_ring& ring) { ring.launch(); })}});
+           {"pool, pageable copy", large.each([](const counting& source, pinned_ring& /*ring*/) {
+              source.launch_pageable();
+            })},
+           {"pinned ring of 8",
+            large.each([](const counting& /*source*/, pinned_ring& ring) { ring.launch(); })}});
 }
 
 }  // namespace
@@ -120,7 +135,8 @@ void bench::keeping() {
   placements(1 << 10);
   placements(31 << 10);
   replay();
-  update_node<cuvarargs::basic_varargs<1088>>("a new 1 KB list for a node, basic_varargs<1088>", 1.10);
+  update_node<cuvarargs::basic_varargs<1120>>("a new 1 KB list for a node, basic_varargs<1120>",
+                                              1.10);
   update_node<cuvarargs::varargs<>>("a new 1 KB list for a node, varargs<>", 1.10);
   threads();
 }

@@ -4,11 +4,13 @@
 
 using bench::compare;
 
-__global__ void eight_parameters(int* out, int a, float b, double c, long d, int e, float f, int g) {
+__global__ void eight_parameters(int* out, int a, float b, double c, long d, int e, float f,
+                                 int g) {
   *out = static_cast<int>(a + static_cast<double>(b) + c + static_cast<double>(d) + e + f + g);
 }
 
-extern "C" __global__ void eight_unnamed(int* out, int a, float b, double c, long d, int e, float f, int g) {
+extern "C" __global__ void eight_unnamed(int* out, int a, float b, double c, long d, int e, float f,
+                                         int g) {
   *out = static_cast<int>(a + static_cast<double>(b) + c + static_cast<double>(d) + e + f + g);
 }
 
@@ -31,8 +33,10 @@ void ready_list(const char* what, double target) {
   const counting source{Count};
   const auto by_value = source.as_struct<Count>();
   compare(what, target, source.timed(300),
-          {{"launch", [&] { source.launch_list(); }},
-           {"<<<>>> with a struct", [&] { last_of_struct<<<1, 1, 0, source.stream>>>(source.out.data(), by_value); }}});
+          {{"launch", [&] { source.launch_list(); }}, {"<<<>>> with a struct", [&] {
+                                                         last_of_struct<<<1, 1, 0, source.stream>>>(
+                                                             source.out.data(), by_value);
+                                                       }}});
 }
 
 void spilled_list(const char* what, int bytes, int calls) {
@@ -51,8 +55,10 @@ void eight_scalars() {
   int* out = source.out.data();
   const cuvarargs::config where{1, 1, 0, source.stream};
   compare("launch with 8 scalars, building included", 1.05, source.timed(300),
-          {{"launch", [&] { cuvarargs::launch(eight_in_list, where, out, 1, 2.0F, 3.0, 4L, 5, 6.0F, 7); }},
-           {"<<<>>>", [&] { eight_parameters<<<1, 1, 0, source.stream>>>(out, 1, 2, 3, 4, 5, 6, 7); }}});
+          {{"launch",
+            [&] { cuvarargs::launch(eight_in_list, where, out, 1, 2.0F, 3.0, 4L, 5, 6.0F, 7); }},
+           {"<<<>>>",
+            [&] { eight_parameters<<<1, 1, 0, source.stream>>>(out, 1, 2, 3, 4, 5, 6, 7); }}});
 
   std::tuple values{out, 1, 2.0F, 3.0, 4L, 5, 6.0F, 7};
   auto pointers = std::apply([](auto&... each) { return std::array<void*, 8>{&each...}; }, values);
@@ -62,10 +68,13 @@ void eight_scalars() {
   for (const auto kernel : {eight_parameters, eight_unnamed}) {
     cudaFunction_t function = nullptr;
     cuda_ok(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(kernel)));
-    compare(kernel == eight_unnamed ? "call with 8 parameters, extern \"C\"" : "call with 8 parameters", 1.05,
-            source.timed(300),
-            {{"call", [&] { cuvarargs::call(function, where, list); }},
-             {"cuLaunchKernel", [&] { launch_kernel(function, 1, 1, 1, 1, 1, 1, 0, source.stream, pointers.data(), nullptr); }}});
+    compare(
+        kernel == eight_unnamed ? "call with 8 parameters, extern \"C\"" : "call with 8 parameters",
+        1.05, source.timed(300),
+        {{"call", [&] { cuvarargs::call(function, where, list); }},
+         {"cuLaunchKernel", [&] {
+            launch_kernel(function, 1, 1, 1, 1, 1, 1, 0, source.stream, pointers.data(), nullptr);
+          }}});
   }
 }
 
@@ -74,8 +83,9 @@ void from_c() {
   cuvarargs::list parameters;
   const cuvarargs_kernel kernel = cuvarargs::detail::resolve(last_of_list<>);
   const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, source.stream, nullptr, 0};
-  const cuvarargs_arguments arguments{sizeof arguments, cuvarargs::detail::bytes_of(parameters.push(source.out.data())),
-                                      cuvarargs::detail::bytes_of(source.list), nullptr, nullptr};
+  const cuvarargs_arguments arguments{
+      sizeof arguments, cuvarargs::detail::bytes_of(parameters.push(source.out.data())),
+      cuvarargs::detail::bytes_of(source.list), nullptr, nullptr};
   compare("launch of 1 KB from C", 1.02, source.timed(300),
           {{"cuvarargs_launch", [&] { cuvarargs_launch(&kernel, &config, &arguments); }},
            {"launch from C++", [&] { source.launch_list(); }}});
@@ -106,7 +116,8 @@ void monte_carlo() {
   double values[100][10] = {};
   values[99][9] = 1;
   std::vector<std::string> names(46);
-  for (std::size_t index = 0; index < 46; ++index) names[index] = "parameter" + std::to_string(index);
+  for (std::size_t index = 0; index < 46; ++index)
+    names[index] = "parameter" + std::to_string(index);
   const auto with_list = [&] {
     cuvarargs::list list;
     for (int index = 0; index < 46; ++index) list.push(cuvarargs::named(names[index], 1.0 * index));

@@ -1,4 +1,5 @@
-// The device's cost of reading a list. Each kernel is replayed from a graph, so the host's is left out.
+// The device's cost of reading a list. Each kernel is replayed from a graph, so the host's is left
+// out.
 #include <numeric>
 
 #include "harness.hpp"
@@ -13,7 +14,8 @@ namespace {
 template <typename T>
 class race {
  public:
-  race(std::size_t elements, int launches) : out_(elements), elements_(elements), launches_(launches) {}
+  race(std::size_t elements, int launches)
+      : out_(elements), elements_(elements), launches_(launches) {}
 
   T* out() const { return out_.data(); }
   cudaStream_t stream() const { return stream_; }
@@ -34,7 +36,9 @@ class race {
       return out_.read();
     };
     return {bench::back_to_back(2, launches_),
-            [result_of, expected = result_of(reference.run)](const bench::action& run) { return result_of(run) == expected; },
+            [result_of, expected = result_of(reference.run)](const bench::action& run) {
+              return result_of(run) == expected;
+            },
             11};
   }
 
@@ -50,6 +54,14 @@ __global__ void fill(float* values) {
   values[index] = static_cast<float>(cuvarargs::detail::mix(1, index) % 1000) / 1000;
 }
 
+// CUDA lets go of the last graph's hold a little after it is destroyed.
+cuvarargs::resident upload_to_slab(const cuvarargs::list& list) {
+  while (true) {
+    cuvarargs::resident kept = upload(list, bench_slab);
+    if (kept.placement() == cuvarargs::placement::constant_slab) return kept;
+  }
+}
+
 template <int Arrays>
 void weighted_sum(std::size_t elements) {
   const bool large = elements > 4096;
@@ -59,12 +71,14 @@ void weighted_sum(std::size_t elements) {
   terms<Arrays> by_value{Arrays, {}, {}};
   cuvarargs::list list;
   for (int term = 0; term < Arrays; ++term) {
-    list.push(by_value.weights[term] = 0.5F + static_cast<float>(term), by_value.arrays[term] = data.data() + term * elements);
+    list.push(by_value.weights[term] = 0.5F + static_cast<float>(term),
+              by_value.arrays[term] = data.data() + term * elements);
   }
   const device_array<terms<Arrays>> table{std::vector{by_value}};
 
   const auto ours = [&](auto kernel) {
-    return kernels.replayed("list", [&] { cuvarargs::launch(kernel, kernels.where(), kernels.out(), list); });
+    return kernels.replayed(
+        "list", [&] { cuvarargs::launch(kernel, kernels.where(), kernels.out(), list); });
   };
   const bench::contender from_struct = kernels.replayed("a struct by value", [&] {
     blend_by_hand<<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out(), by_value);
@@ -76,71 +90,132 @@ void weighted_sum(std::size_t elements) {
   const std::string what = "sum of " + std::to_string(Arrays) + (large ? " x 4M, " : " x 4K, ");
   constexpr std::size_t full = sizeof(cuvarargs::varargs<>);
   if (large) {
-    compare(what + "rest, inline", 1.05, how, {ours(blend_with_rest<full>), from_struct, from_table});
-    compare(what + "rest, spilled", 1.05, how, {ours(blend_with_rest<64>), from_struct, from_table});
-    compare(what + "for_each, inline", 1.05, how, {ours(blend_with_for_each<full>), from_struct, from_table});
-    compare(what + "for_each, spilled", 1.05, how, {ours(blend_with_for_each<64>), from_struct, from_table});
+    compare(what + "rest, inline", 1.05, how,
+            {ours(blend_with_rest<full>), from_struct, from_table});
+    compare(what + "rest, spilled", 1.05, how,
+            {ours(blend_with_rest<96>), from_struct, from_table});
+    compare(what + "for_each, inline", 1.05, how,
+            {ours(blend_with_for_each<full>), from_struct, from_table});
+    compare(what + "for_each, spilled", 1.05, how,
+            {ours(blend_with_for_each<96>), from_struct, from_table});
   } else {
-    compare(what + "for_each, fitted basic_varargs", 1.20, how, {ours(blend_with_for_each<80 + 12 * Arrays>), from_struct});
-    compare(what + "for_each, varargs<>", bench::no_target, how, {ours(blend_with_for_each<full>), from_struct});
-    compare(what + "rest, varargs<>", bench::no_target, how, {ours(blend_with_rest<full>), from_struct});
+    compare(what + "for_each, fitted basic_varargs", 1.20, how,
+            {ours(blend_with_for_each<112 + 12 * Arrays>), from_struct});
+    compare(what + "for_each, varargs<>", bench::no_target, how,
+            {ours(blend_with_for_each<full>), from_struct});
+    compare(what + "rest, varargs<>", bench::no_target, how,
+            {ours(blend_with_rest<full>), from_struct});
+    const auto kept = [&](const char* name, const cuvarargs::resident& source) {
+      return kernels.replayed(name, [&] {
+        cuvarargs::launch(blend_from_slab, kernels.where(), kernels.out(), source);
+      });
+    };
+    compare(
+        what + "slab or a buffer", bench::no_target, how,
+        {kept("slab", upload_to_slab(list)), kept("the same in a device buffer", upload(list))});
   }
 }
 
-void polynomial(int count, int skew) {
+struct coefficients {
+  int count;
+  float values[7000];
+};
+__constant__ coefficients constant_coefficients;
+
+// With a `Skew` of 1, each thread of a warp starts at another coefficient.
+template <int Skew>
+__global__ void polynomial_by_hand(float* out) {
+  const float x = static_cast<float>(threadIdx.x) / 512;
+  float sum = 0;
+  for (int term = static_cast<int>(threadIdx.x) % 32 * Skew; term < constant_coefficients.count;
+       ++term) {
+    sum = sum * x + constant_coefficients.values[term];
+  }
+  out[element_index()] = sum;
+}
+
+template <int Skew>
+__global__ void polynomial_with_for_each(
+    float* out, const __grid_constant__ cuvarargs::basic_varargs<96, float> given) {
+  const float x = static_cast<float>(threadIdx.x) / 512;
+  cuvarargs::varargs_reader reader{given, bench_slab};
+  for (int term = 0; term < static_cast<int>(threadIdx.x) % 32 * Skew; ++term) reader.next<float>();
+  float sum = 0;
+  reader.for_each<float>([&](float value) { sum = sum * x + value; });
+  out[element_index()] = sum;
+}
+
+template <int Skew>
+void polynomial(int count) {
   const race<float> kernels{1 << 18, 10};
   coefficients by_hand{count, {}};
   cuvarargs::list list;
-  for (int term = 0; term < count; ++term) list.push(by_hand.values[term] = 1 / static_cast<float>(term + 1));
+  for (int term = 0; term < count; ++term)
+    list.push(by_hand.values[term] = 1 / static_cast<float>(term + 1));
   cuda_ok(cudaMemcpyToSymbol(constant_coefficients, &by_hand, sizeof by_hand));
   const auto ours = [&](const char* name, const cuvarargs::resident& kept) {
-    return kernels.replayed(name, [&] { cuvarargs::launch(polynomial_with_for_each, kernels.where(), kernels.out(), skew, kept); });
+    return kernels.replayed(name, [&] {
+      cuvarargs::launch(polynomial_with_for_each<Skew>, kernels.where(), kernels.out(), kept);
+    });
   };
-  cuvarargs::resident in_slab;
-  do {  // CUDA lets go of the last graph's hold a little later
-    in_slab = upload(list, coefficient_slab);
-  } while (in_slab.placement() != cuvarargs::placement::constant_slab);
-  const bench::contender slab = ours("slab", in_slab);
+  const bench::contender slab = ours("slab", upload_to_slab(list));
   const bench::contender constant = kernels.replayed("a __constant__ struct", [&] {
-    polynomial_by_hand<<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out(), skew);
+    polynomial_by_hand<Skew><<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out());
   });
-  const std::string what = "slab of " + std::to_string(count) + " floats, " + (skew == 0 ? "in step" : "out of step");
+  const std::string what =
+      "slab of " + std::to_string(count) + " floats, " + (Skew == 0 ? "in step" : "out of step");
   const bench::method how = kernels.against(constant);
-  if (skew == 0) compare(what, 1.10, how, {slab, constant});
-  compare(what + ", or a buffer", bench::no_target, how, {slab, ours("the same in a device buffer", upload(list))});
+  if (Skew == 0) compare(what, 1.10, how, {slab, constant});
+  compare(what + ", or a buffer", bench::no_target, how,
+          {slab, ours("the same in a device buffer", upload(list))});
 }
 
 #define TEN_NAMES(stem) \
   stem "0", stem "1", stem "2", stem "3", stem "4", stem "5", stem "6", stem "7", stem "8", stem "9"
-#define NAMES                                                                                          \
-  TEN_NAMES("rate"), TEN_NAMES("spread"), TEN_NAMES("volatility"), TEN_NAMES("mean_reversion"), "spot", \
-      "strike", "barrier", "dividend", "maturity", "correlation"
+#define NAMES                                                                                   \
+  TEN_NAMES("rate"), TEN_NAMES("spread"), TEN_NAMES("volatility"), TEN_NAMES("mean_reversion"), \
+      "spot", "strike", "barrier", "dividend", "maturity", "correlation"
 
 struct parameters {
   double values[46];
 };
 
+__device__ double horner(const parameters& given, double x) {
+  double sum = 0;
+  for (const double value : given.values) sum = sum * x + value;
+  return sum;
+}
+
+// The work uses the values once, or in every step. Then a struct's are constant operands, while
+// those of any table take registers.
+template <bool EveryStep>
 __device__ void iterate(double* out, const parameters& given, int steps) {
-  double x = element_index() * 1e-6;
+  const double start = horner(given, element_index() * 1e-6);
+  double x = start;
   for (int step = 0; step < steps; ++step) {
-    double sum = 0;
-    for (const double value : given.values) sum = sum * x + value;
-    x = sum;
+    if (EveryStep) x = horner(given, x);
+    for (int term = 0; !EveryStep && term < 46; ++term) x = x * x * 0.5 + start;
   }
   out[element_index()] = x;
 }
 
+template <bool EveryStep>
 __global__ void iterate_by_hand(double* out, int steps, const __grid_constant__ parameters given) {
-  iterate(out, given, steps);
+  iterate<EveryStep>(out, given, steps);
 }
 
-__global__ void iterate_by_name(double* out, int steps, const __grid_constant__ cuvarargs::varargs<> given) {
+template <bool EveryStep>
+__global__ void iterate_by_name(double* out, int steps,
+                                const __grid_constant__ cuvarargs::varargs<> given) {
   const cuvarargs::varargs_reader reader{given};
-  const auto get_all = [&](const auto&... names) { return parameters{{reader.get<double>(names)...}}; };
-  iterate(out, get_all(NAMES), steps);
+  const auto get_all = [&](const auto&... names) {
+    return parameters{{reader.get<double>(names)...}};
+  };
+  iterate<EveryStep>(out, get_all(NAMES), steps);
 }
 
-void named_values() {
+template <bool EveryStep>
+void named_values(const char* what) {
   int multiprocessors = 0;
   cuda_ok(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
   const race<double> kernels{std::size_t{512} * multiprocessors, 10};
@@ -148,18 +223,24 @@ void named_values() {
   cuvarargs::list list;
   for (const char* name : {NAMES}) {
     const std::size_t index = list.size();
-    list.push(cuvarargs::named(name, by_value.values[index] = 0.005 * static_cast<double>(index)));
+    list.push(
+        cuvarargs::named(name, by_value.values[index] = 0.005 * static_cast<double>(index + 1)));
   }
   int steps = 400;
   const auto by_hand = [&] {
     return kernels.replayed("a struct by value", [&] {
-      iterate_by_hand<<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out(), steps, by_value);
+      iterate_by_hand<EveryStep>
+          <<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out(), steps, by_value);
     });
   };
   const bench::contender trial = by_hand();
   steps = static_cast<int>(steps * 100 / kernels.against(trial).measure(trial.run));
-  compare("46 named values, then 100 us of work", 1.05, kernels.against(by_hand()),
-          {kernels.replayed("get", [&] { cuvarargs::launch(iterate_by_name, kernels.where(), kernels.out(), steps, list); }),
+  compare(what, 1.05, kernels.against(by_hand()),
+          {kernels.replayed("get",
+                            [&] {
+                              cuvarargs::launch(iterate_by_name<EveryStep>, kernels.where(),
+                                                kernels.out(), steps, list);
+                            }),
            by_hand()});
 }
 
@@ -171,8 +252,9 @@ void bench::reading() {
     weighted_sum<64>(elements);
     weighted_sum<512>(elements);
   }
-  named_values();
-  polynomial(256, 0);
-  polynomial(7000, 0);
-  polynomial(256, 1);
+  named_values<false>("46 named values, then 100 us of work");
+  named_values<true>("46 named values, used throughout 100 us of work");
+  polynomial<0>(256);
+  polynomial<0>(7000);
+  polynomial<1>(256);
 }

@@ -28,7 +28,8 @@ struct table {
 };
 
 template <unsigned Capacity>
-__global__ void __launch_bounds__(cuvarargs::chunk_threads) run_table(const __grid_constant__ table<Capacity> given) {
+__global__ void __launch_bounds__(cuvarargs::chunk_threads)
+    run_table(const __grid_constant__ table<Capacity> given) {
   unsigned item = blockIdx.x;
   std::size_t offset = 0;
   if (item >= given.count) {
@@ -37,11 +38,14 @@ __global__ void __launch_bounds__(cuvarargs::chunk_threads) run_table(const __gr
     for (unsigned left = given.count; left > 1; left -= left / 2) {
       if (given.rows[item + left / 2].first_further_chunk <= further) item += left / 2;
     }
-    offset = std::size_t{further - given.rows[item].first_further_chunk + 1} * cuvarargs::chunk_length;
+    offset =
+        std::size_t{further - given.rows[item].first_further_chunk + 1} * cuvarargs::chunk_length;
   }
   const row& own = given.rows[item];
-  const auto length = static_cast<unsigned>(min(own.length - offset, std::size_t{cuvarargs::chunk_length}));
-  cuvarargs::detail::elementwise<axpy, float*, const float*, float>{}.run(length, own.x + offset, own.y + offset, own.a);
+  const auto length =
+      static_cast<unsigned>(min(own.length - offset, std::size_t{cuvarargs::chunk_length}));
+  cuvarargs::detail::elementwise<axpy, float*, const float*, float>{}.run(length, own.x + offset,
+                                                                          own.y + offset, own.a);
 }
 
 __global__ void one_array(float4* x, const float4* y, float a) {
@@ -59,7 +63,8 @@ __global__ void fill(float* x, float* y) {
 
 class workload {
  public:
-  explicit workload(const std::vector<std::size_t>& lengths) : floats_(total(lengths)), x_(floats_), y_(floats_) {
+  explicit workload(const std::vector<std::size_t>& lengths)
+      : floats_(total(lengths)), x_(floats_), y_(floats_) {
     std::size_t offset = 0;
     for (const std::size_t length : lengths) {
       rows_.push_back({x_.data() + offset, y_.data() + offset, 0.5F, 0, length});
@@ -81,7 +86,8 @@ class workload {
   }
   bench::contender plain() const {
     return {"one plain kernel", [this] {
-              one_array<<<floats_ / 1024, 256, 0, stream_>>>(reinterpret_cast<float4*>(x_.data()), reinterpret_cast<float4*>(y_.data()), 0.5F);
+              one_array<<<floats_ / 1024, 256, 0, stream_>>>(
+                  reinterpret_cast<float4*>(x_.data()), reinterpret_cast<float4*>(y_.data()), 0.5F);
             }};
   }
 
@@ -139,16 +145,19 @@ class workload {
 void against_all_tables(const std::string& shape, const std::vector<std::size_t>& lengths) {
   workload work{lengths};
   compare("axpy, " + shape, bench::no_target, work.timed(),
-          {work.built(), work.chunked<64>("64 a launch"), work.chunked<127>("4 KB tables"), work.chunked<1023>("32 KB tables")});
+          {work.built(), work.chunked<64>("64 a launch"), work.chunked<127>("4 KB tables"),
+           work.chunked<1023>("32 KB tables")});
 }
 
 void small_tensors(std::size_t count, double built_speedup, double kept_speedup) {
   workload work{std::vector<std::size_t>(count, 1024)};
   const std::string what = "axpy, " + std::to_string(count) + " x 1K";
-  compare(what + ", or 64 a launch", 1 / built_speedup, work.timed(), {work.built(), work.chunked<64>("64 a launch")});
+  compare(what + ", or 64 a launch", 1 / built_speedup, work.timed(),
+          {work.built(), work.chunked<64>("64 a launch")});
   compare(what + ", or large tables", 1.0, work.timed(),
           {work.built(), work.chunked<127>("4 KB tables"), work.chunked<1023>("32 KB tables")});
-  compare(what + ", kept", 1 / kept_speedup, work.timed(), {work.kept(), work.chunked<64>("64 a launch")});
+  compare(what + ", kept", 1 / kept_speedup, work.timed(),
+          {work.kept(), work.chunked<64>("64 a launch")});
 }
 
 std::vector<std::size_t> resnet50() {
@@ -174,7 +183,8 @@ std::vector<std::size_t> gpt2_small() {
   constexpr std::size_t d = 768;
   std::vector<std::size_t> lengths{50257 * d, 1024 * d, d, d};
   for (int layer = 0; layer < 12; ++layer) {
-    lengths.insert(lengths.end(), {d, d, 3 * d * d, 3 * d, d * d, d, d, d, 4 * d * d, 4 * d, 4 * d * d, d});
+    lengths.insert(lengths.end(),
+                   {d, d, 3 * d * d, 3 * d, d * d, d, d, d, 4 * d * d, 4 * d, 4 * d * d, d});
   }
   return lengths;
 }
@@ -189,7 +199,8 @@ void bench::tensors() {
   }
   std::mt19937 random{1};
   std::vector<std::size_t> spread(1000);
-  for (std::size_t& length : spread) length = static_cast<std::size_t>(std::exp2(std::uniform_real_distribution{0.0, 20.0}(random)));
+  for (std::size_t& length : spread)
+    length = static_cast<std::size_t>(std::exp2(std::uniform_real_distribution{0.0, 20.0}(random)));
   against_all_tables("1000 of 1 to 1M", spread);
   std::vector<std::size_t> lopsided(10001, 16);
   lopsided[5000] = 256 << 20;

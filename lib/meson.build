@@ -43,7 +43,7 @@ libcuvarargs = shared_library(
   include_directories: public_includes,
   dependencies: [cuda_headers, dependency('fmt', version: '>=9'), threads, dl],
   # The version script hides all but the C ABI; these let the compiler rely on that.
-  cpp_args: ['-fno-semantic-interposition', '-fvisibility-inlines-hidden'],
+  cpp_args: ['-fno-semantic-interposition', '-fvisibility-inlines-hidden', '-fno-plt'],
   # CUDA may call a graph's destructors at any time, so dlclose must leave their code in place.
   link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
   link_depends: exports,

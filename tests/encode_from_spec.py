@@ -36,7 +36,7 @@ def lane(value):
 
 class Encoder:
     def __init__(self):
-        self.front, self.arguments, self.names = bytes(32), [], []
+        self.front, self.arguments, self.names = bytes(64), [], []
 
     def payload(self, data, alignment):
         self.front = padded(self.front, alignment) + data
@@ -49,7 +49,7 @@ class Encoder:
         self.value(kind, struct.pack("<QQ", data, length))
 
     def name(self, name):
-        self.names.append((name, len(self.arguments) - 1, self.payload(padded(name, 8), 8)))
+        self.names.append((name, len(self.arguments) - 1))
 
     def repetition(self):
         kinds = [kind for kind, _ in self.arguments]
@@ -60,27 +60,41 @@ class Encoder:
             if kinds[entries:] == kinds[entries - period : len(kinds) - period]
         )
 
-    def name_table(self, slots, offsets):
-        table = [None] * slots
-        for name, index, name_offset in self.names:
+    def name_table(self, start, offsets):
+        slots = 1 << (2 * len(self.names) - 1).bit_length() if self.names else 0
+        table, characters = [None] * slots, b""
+        for name, index in self.names:
             state, words = len(name), [w for (w,) in struct.iter_unpack("<Q", padded(name, 8))]
             for word in [*words, 0]:
                 state = mix(state, word)
             while table[state % slots]:
                 state += 1
-            fields = words[0], len(name), offsets[index], self.arguments[index][0]
-            table[state % slots] = struct.pack("<QIIQII", *fields, index, name_offset)
-        return b"".join(slot or bytes(32) for slot in table)
+            fields = words[0], len(name), offsets.get(index, 0), self.arguments[index][0], index
+            place = start + 32 * slots + len(characters)
+            table[state % slots] = struct.pack("<QIIQII", *fields, place)
+            characters += padded(name, 8)
+        return slots, padded(b"".join(slot or bytes(32) for slot in table) + characters, 16)
+
+    def group_summary(self, period):
+        state, constant = 1, 0
+        for member, (kind, _) in enumerate(self.arguments[-period:]):
+            const_bit = READ_ONLY if kind & 7 else TO_CONST
+            state = mix(state, kind & ~const_bit & ~(COLUMN_MAJOR if kind & ROW_MAJOR else 0))
+            constant |= bool(kind & const_bit) << member
+        return state, constant
 
     def finish(self):
         entry_count, period = self.repetition()
         front = padded(self.front, 16)
-        slots = 1 << (2 * len(self.names) - 1).bit_length() if self.names else 0
         names_offset = len(front) + 16 * entry_count
-        values, offsets = b"", {}
-        for index, (_, value) in sorted(enumerate(self.arguments), key=lambda a: -lane(a[1][1])):
-            offsets[index] = names_offset + 32 * slots + len(values)
-            values += value
+        start = names_offset + len(self.name_table(names_offset, {})[1])
+        values, offsets, lane_ends = b"", {}, []
+        for width in (16, 8, 4, 2, 1):
+            for index, (_, value) in enumerate(self.arguments):
+                if lane(value) == width:
+                    offsets[index] = start + len(values)
+                    values += value
+            lane_ends.append(start + len(values))
         repeated = [value for _, value in self.arguments[entry_count - period : entry_count]]
         entries = b""
         for index, (kind, value) in enumerate(self.arguments[:entry_count]):
@@ -88,9 +102,11 @@ class Encoder:
             entries += struct.pack(
                 "<QII", kind, offsets[index], stride if index >= entry_count - period else 0
             )
-        body = front[32:] + entries + self.name_table(slots, offsets) + values
-        counts = len(self.arguments), 32 + len(body), len(front), entry_count, period
-        return struct.pack("<2sH7I", b"CV", 1, *counts, names_offset, slots) + body
+        slots, names = self.name_table(names_offset, offsets)
+        counts = len(self.arguments), lane_ends[-1], len(front), entry_count, period
+        summary = *self.group_summary(period), *lane_ends[:4], len(self.arguments)
+        header = struct.pack("<2sH7IQ6I", b"CV", 1, *counts, names_offset, slots, *summary)
+        return header + front[64:] + entries + names + values
 
 
 def golden():

@@ -18,6 +18,10 @@ python = find_program('python3')
 test('the format page suffices for an encoder', python, args: [files('encode_from_spec.py'), golden])
 subdir('simulated')
 
+if cpp.get_id() == 'clang'
+  subdir('fuzz')
+endif
 if get_option('gpu_tests')
+  subdir('compile')
   subdir('gpu')
 endif

@@ -19,18 +19,17 @@ __device__ auto chunk_argument(const Stored& value, [[maybe_unused]] u64 offset,
 
 template <typename... Columns, typename Function, typename... Fields>
 __device__ void call_on_chunk(Function& function, chunk at, const batch_item<Fields...>& item) {
-  const u64 left = item.length - at.offset;
-  const size_t length = left < chunk_length ? left : chunk_length;
-  function(size_t{at.item}, static_cast<size_t>(at.offset),
-           chunk_argument<Columns>(static_cast<const Fields&>(item).value, at.offset, length)...);
+  function(
+      size_t{at.item}, static_cast<size_t>(at.offset),
+      chunk_argument<Columns>(static_cast<const Fields&>(item).value, at.offset, at.length)...);
 }
 
 template <typename Function, size_t TableBytes, typename... Columns>
 static __global__ void __launch_bounds__(chunk_threads)
-    run_chunks(Function function, const __grid_constant__ basic_varargs<TableBytes> table) {
-  const auto items = varargs_reader{table}.template rest<item_of<Columns...>>();
-  const chunk at = chunk_of_block(items, blockIdx.x);
-  call_on_chunk<Columns...>(function, at, items[at.item]);
+    run_chunks(Function function, const __grid_constant__ basic_varargs<TableBytes> arguments) {
+  const batch_table<item_of<Columns...>> table{varargs_reader{arguments}};
+  const chunk at = table.chunk_of(blockIdx.x);
+  call_on_chunk<Columns...>(function, at, table.item(at.item));
 }
 
 }  // namespace detail
@@ -43,10 +42,11 @@ static void apply_chunks(const Function& function, const Batch<Columns...>& tens
                          cudaStream_t stream = nullptr) {
   if (tensors.blocks() == 0) return;
   // Leaves the functor room, however it is aligned.
-  constexpr std::size_t table_bytes = max_parameter_bytes - detail::round_up(sizeof(Function) + alignof(Function), 256);
+  constexpr std::size_t table_bytes =
+      max_parameter_bytes - detail::round_up(sizeof(Function) + alignof(Function), 256);
   cuvarargs::launch(detail::run_chunks<Function, table_bytes, Columns...>,
                     {static_cast<unsigned>(tensors.blocks()), chunk_threads, 0, stream}, function,
-                    tensors.items());
+                    tensors.table());
 }
 
 // Calls function(columns...) once for each element, with a reference for each array.

@@ -57,7 +57,8 @@ class group_range {
 
   // The one T, or a cuda::std::tuple<Ts...>.
   CUVARARGS_INLINE auto operator[](detail::size_t group) const {
-    if (group >= size_) list_.fail(first_, {CUVARARGS_OUT_OF_RANGE, size_, group}, "group");
+    if (detail::rarely(group >= size_))
+      list_.fail(first_, {CUVARARGS_OUT_OF_RANGE, size_, group}, "group");
     return unchecked(static_cast<u32>(group));
   }
 
@@ -82,45 +83,59 @@ class group_range {
     return detail::lane_of(sizes[member]);
   }
 
-  CUVARARGS_INLINE group_range(const detail::source& list, detail::cursor at)
-      : list_(list), first_(at.index), size_((list.header.count - at.index) / width) {
-    const u32 remaining = list.header.count - first_;
-    if (remaining % width != 0) list.fail(first_, {CUVARARGS_INCOMPLETE_GROUP, width, remaining});
-    if (remaining == 0) return;
-    check_first_group(at, members{});
-    const u32 horizon = list.group_horizon(first_, width);
+  // Of the group's first `period` members.
+  CUVARARGS_HOST_DEVICE static constexpr detail::group_summary summary(u32 period) {
+    const detail::u64 wanted[] = {detail::codec<Ts>::type...};
+    detail::group_summary first;
+    for (u32 member = 0; member < period; ++member) first.add(wanted[member]);
+    return first;
+  }
+  CUVARARGS_HOST_DEVICE static constexpr bool is_uniform() {
+    const detail::u64 wanted[] = {detail::codec<Ts>::type...};
+    return ((detail::codec<Ts>::type == wanted[0]) && ...);
+  }
+
+  // Whether the header alone shows that all from `first` on are such groups.
+  CUVARARGS_INLINE static bool is_summarized(const detail::list_view& list, u32 first) {
+    constexpr u32 period = is_uniform() ? 1 : width;
+    constexpr detail::group_summary wanted = summary(period <= CUVARARGS_MAX_PERIOD ? period : 0);
+    if (wanted.size == 0) return false;
+    const cuvarargs_header& header = list.header;
+    // One branch for all four.
+    return static_cast<bool>(
+        (header.group_hash == wanted.hash) & ((header.group_const & ~wanted.const_members) == 0) &
+        (header.entry_count <= first + period) & ((header.count - first) % width == 0));
+  }
+
+  CUVARARGS_INLINE static void check(const detail::source& list, detail::cursor at) {
+    if (!detail::rarely(!is_summarized(list, at.index))) return;
+    list.require_version();
+    const u32 remaining = list.header.count - at.index;
+    if (remaining % width != 0) list.fail(at.index, {CUVARARGS_INCOMPLETE_GROUP, width, remaining});
+    const u32 horizon = list.group_horizon(at.index, width);
     CUVARARGS_UNROLL(1)
-    while (at.index < horizon) (check<Ts>(at), ...);
+    while (at.index < horizon) {
+      ((detail::require_type<Ts>(list, at.index, list.locate(at).type), list.advance(at)), ...);
+    }
   }
 
-  template <typename T>
-  CUVARARGS_INLINE u32 check(detail::cursor& at) const {
-    const detail::located found = list_.locate(at);
-    detail::require_type<T>(list_, at.index, found.type);
-    list_.advance(at);
-    return found.offset;
+  CUVARARGS_INLINE group_range(const detail::source& list, detail::cursor first)
+      : list_(list), first_(first.index), size_((list.header.count - first_) / width) {
+    check(list, first);
   }
 
-  template <typename T, u32 Member>
-  CUVARARGS_INLINE void check_first(detail::cursor& at) {
-    const u32 offset = check<T>(at);
-    constexpr u32 own_lane = lane(Member);
-    if constexpr (lane_bytes(Member, Member) == 0) lane_starts_[own_lane] = offset;
-  }
-
-  template <detail::size_t... Members>
-  CUVARARGS_INLINE void check_first_group(detail::cursor& at,
-                                          detail::indices<Members...> /*members*/) {
-    (check_first<Ts, Members>(at), ...);
-  }
-
+  // The groups end where each lane does.
   template <typename T, u32 Member>
   CUVARARGS_INLINE T member(u32 group) const {
     constexpr u32 own_lane = lane(Member);
-    constexpr detail::u64 stride = lane_bytes(Member, width);
+    constexpr u32 stride = lane_bytes(Member, width);
     constexpr u32 within = lane_bytes(Member, Member);
-    const detail::u8* first = list_.base + lane_starts_[own_lane] + within;
-    return detail::decode<T>({list_, first_ + group * width + Member, first + group * stride});
+    const cuvarargs_header& header = list_.header;
+    const u32 end =
+        own_lane + 1 < detail::lane_count ? header.lane_ends[own_lane % 4] : header.bytes;
+    const detail::size_t start = end - (header.count_again - first_) / width * stride;
+    return detail::decode<T>(
+        {list_, first_ + group * width + Member, start + within + detail::size_t{group} * stride});
   }
 
   CUVARARGS_ANY_CALLER
@@ -136,13 +151,13 @@ class group_range {
 
   template <typename Function>
   CUVARARGS_INLINE void for_each(Function& function) const {
-    for (u32 group = 0; group < size_; ++group) invoke(function, group, members{});
+    for (int group = 0; group < static_cast<int>(size_); ++group)
+      invoke(function, static_cast<u32>(group), members{});
   }
 
   detail::source list_;
   u32 first_;
   u32 size_;
-  u32 lane_starts_[detail::lane_count] = {};
 };
 
 }  // namespace cuvarargs

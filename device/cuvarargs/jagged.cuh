@@ -31,7 +31,8 @@ class jagged {
 
   CUVARARGS_INLINE cuda::std::span<const T> unchecked(detail::size_t index) const {
     const detail::elements row = rows_.row(index);
-    return cuda::std::span<const T>(reinterpret_cast<const T*>(row.data()), static_cast<detail::size_t>(row.length()));
+    return cuda::std::span<const T>(reinterpret_cast<const T*>(row.data()),
+                                    static_cast<detail::size_t>(row.length()));
   }
 
   detail::source list_;

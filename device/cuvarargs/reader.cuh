@@ -1,6 +1,11 @@
 // All that a kernel needs: varargs_reader, with libcu++'s span, mdspan and tuple.
 #pragma once
 
+#if !__has_include(<cuda/std/tuple>)
+#error \
+    "cuvarargs needs libcu++: add -I$CUDA/include -I$CUDA/include/cccl, or use pkg-config's cuvarargs-host"
+#endif
+
 #include <cuda/std/tuple>
 #include <cuvarargs/detail/span_codecs.cuh>
 #include <cuvarargs/jagged.cuh>

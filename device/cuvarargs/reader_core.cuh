@@ -2,6 +2,7 @@
 // mdspans, jagged rows and tuples.
 #pragma once
 
+#include <cuvarargs/detail/named.cuh>
 #include <cuvarargs/group_range.cuh>
 #include <cuvarargs/tensor.cuh>
 #include <cuvarargs/varargs.hpp>
@@ -72,9 +73,10 @@ class varargs_reader {
   // Whether there is a next argument, and it reads as T.
   template <typename T>
   CUVARARGS_INLINE bool is() const {
+    list_.require_version();
     if (remaining() == 0) return false;
     const detail::located found = list_.locate(next_);
-    return detail::reads_as<T>({list_, next_.index, list_.base + found.offset}, found.type);
+    return detail::reads_as<T>({list_, next_.index, found.offset}, found.type);
   }
 
   template <typename T>
@@ -101,9 +103,7 @@ class varargs_reader {
 
   template <typename T>
   CUVARARGS_INLINE T get(text name) const {
-    const cuvarargs_name_slot slot = list_.find(name);
-    if (slot.length == 0) list_.fail(0, {CUVARARGS_NAME_NOT_FOUND}, name);
-    return detail::read<T>(list_, slot.index, {slot.type, slot.value_offset});
+    return detail::read_named<T>(list_, name);
   }
 
   // Takes all that remain, in groups of Ts, and checks them once.
@@ -119,11 +119,11 @@ class varargs_reader {
   template <typename... Ts, typename Function>
   CUVARARGS_INLINE void for_each(Function&& function) {
     if (in_parameters_) {
-      for_each_at<Ts...>(parameters_, function);
+      group_range<Ts...>{list_.through(parameters_), next_}.for_each(function);
     } else if (in_slab_) {
-      for_each_at<Ts...>(slab_, function);
+      group_range<Ts...>{list_.through(slab_), next_}.for_each(function);
     } else {
-      for_each_at<Ts...>(elsewhere_, function);
+      group_range<Ts...>{list_.through(elsewhere_), next_}.for_each(function);
     }
     next_.index = list_.header.count;
   }
@@ -152,18 +152,11 @@ class varargs_reader {
         elsewhere_(detail::to_pointer(envelope.address)),
         in_parameters_(parameters != nullptr && envelope.address == 0) {
     list_ = {{in_parameters_ ? parameters_ : elsewhere_, envelope.header}, envelope.mailbox};
-    if (list_.header.version != CUVARARGS_FORMAT_VERSION) {
-      list_.fail(0, {CUVARARGS_VERSION_MISMATCH, CUVARARGS_FORMAT_VERSION, list_.header.version});
-    }
   }
 
   CUVARARGS_INLINE void require_index(size_t index) const {
-    if (index >= size()) list_.fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, size(), index});
-  }
-
-  template <typename... Ts, typename Function>
-  CUVARARGS_INLINE void for_each_at(const u8* base, Function& function) const {
-    group_range<Ts...>{{{base, list_.header}, list_.mailbox}, next_}.for_each(function);
+    list_.require_version();
+    if (detail::rarely(index >= size())) list_.fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, size(), index});
   }
 
   CUVARARGS_ANY_CALLER

@@ -4,7 +4,8 @@
 using input = cuda::std::span<const float>;
 
 // The kernel declares its group, so launch refuses any other list.
-__global__ void concatenate(float* out, const __grid_constant__ cuvarargs::varargs<size_t, input> args) {
+__global__ void concatenate(float* out,
+                            const __grid_constant__ cuvarargs::varargs<size_t, input> args) {
   const auto [offset, values] = cuvarargs::varargs_reader{args}.rest<size_t, input>()[blockIdx.x];
   for (size_t i = threadIdx.x; i < values.size(); i += blockDim.x) out[offset + i] = values[i];
 }

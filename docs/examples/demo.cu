@@ -41,7 +41,8 @@ int main(int argc, char** argv) try {
   if (words.empty()) words = {"10", "11", "2.5", "hello"};
   cuvarargs::list values;
   for (const std::string_view word : words) {
-    if (!push_as<int>(values, word) && !push_as<long long>(values, word) && !push_as<double>(values, word)) {
+    if (!push_as<int>(values, word) && !push_as<long long>(values, word) &&
+        !push_as<double>(values, word)) {
       values.push(word);
     }
   }

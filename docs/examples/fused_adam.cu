@@ -53,12 +53,14 @@ bool matches_cpu(float tolerance) {
   for (size_t item = 0; item < count; ++item) {
     const size_t length = item * item / 8;
     std::vector<T>& values = gradients.emplace_back(length);
-    for (size_t i = 0; i < length; ++i) values[i] = static_cast<T>(0.1F * sinf(static_cast<float>(i + item)));
+    for (size_t i = 0; i < length; ++i)
+      values[i] = static_cast<T>(0.1F * sinf(static_cast<float>(i + item)));
     const T* gradient = to_device(values).data();
     const std::vector<float> zeros(length);
     weights.push_back(to_device(std::vector<T>(length, static_cast<T>(1.0F))));
     norms.add(length, gradient, &states[item]);
-    parameters.add(length, weights[item].data(), gradient, to_device(zeros).data(), to_device(zeros).data(), &states[item]);
+    parameters.add(length, weights[item].data(), gradient, to_device(zeros).data(),
+                   to_device(zeros).data(), &states[item]);
   }
 
   cudaStream_t stream = nullptr;
@@ -66,7 +68,8 @@ bool matches_cpu(float tolerance) {
   cudaGraphExec_t step = nullptr;
   cudaStreamCreate(&stream);
   cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
-  cudaMemset2DAsync(states.data(), sizeof(tensor_state), 0, sizeof(float), count, stream);  // the norms
+  cudaMemset2DAsync(states.data(), sizeof(tensor_state), 0, sizeof(float), count,
+                    stream);  // the norms
   cuvarargs::apply_chunks(add_squares{}, norms, stream);
   cuvarargs::apply(adam{}, parameters, stream);
   cudaStreamEndCapture(stream, &graph);
@@ -85,7 +88,8 @@ bool matches_cpu(float tolerance) {
         state.step = static_cast<float>(turn);
         adam{}(weight, gradients[item][i], moments[0], moments[1], &state);
       }
-      right = right && std::abs(static_cast<float>(found[i]) - static_cast<float>(weight)) <= tolerance;
+      right =
+          right && std::abs(static_cast<float>(found[i]) - static_cast<float>(weight)) <= tolerance;
     }
   }
   return right;

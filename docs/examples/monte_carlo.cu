@@ -21,7 +21,8 @@ __host__ __device__ double draw([[maybe_unused]] curandState* state) {
 __host__ __device__ double simulate(const cuvarargs::varargs_reader& model, curandState* state) {
   double growth = model.get<double>("start");
   for (int factor = 0; factor < model.get<int>("factors"); ++factor) {
-    const char name[] = {'f', static_cast<char>('0' + factor / 10), static_cast<char>('0' + factor % 10)};
+    const char name[] = {'f', static_cast<char>('0' + factor / 10),
+                         static_cast<char>('0' + factor % 10)};
     growth += model.get<double>({name, 3}) * draw(state);
   }
   const table drift = model.get<table>("drift");
@@ -30,7 +31,8 @@ __host__ __device__ double simulate(const cuvarargs::varargs_reader& model, cura
   const table dividend = model.get<table>("dividend");
   const int asset = model.get<int>("asset");
   for (int step = 0; step < model.get<int>("steps"); ++step) {
-    growth += drift(step, asset) + volatility(step, asset) * draw(state) - fee(step, asset) + dividend(step, asset);
+    growth += drift(step, asset) + volatility(step, asset) * draw(state) - fee(step, asset) +
+              dividend(step, asset);
   }
   return growth * model.get<double>("scale") + model.get<double>("shift");
 }
@@ -57,7 +59,8 @@ int main() {
   }
   double values[100][10];
   for (const std::string name : {"drift", "volatility", "fee", "dividend"}) {
-    for (int at = 0; at < 1000; ++at) values[at / 10][at % 10] = 2e-6 * at * static_cast<double>(name.size());
+    for (int at = 0; at < 1000; ++at)
+      values[at / 10][at % 10] = 2e-6 * at * static_cast<double>(name.size());
     model.push(named(name, values));  // copied now, so the array is free for the next table
   }
   cuvarargs::launch(paths, {64, 256}, results.data(), model);

@@ -3,7 +3,8 @@
 
 __constant__ cuvarargs::slab<40000> tables;
 
-__global__ void blend(float* out, const __grid_constant__ cuvarargs::varargs<float, const float*> terms) {
+__global__ void blend(float* out,
+                      const __grid_constant__ cuvarargs::varargs<float, const float*> terms) {
   cuvarargs::varargs_reader reader{terms, tables};
   float sum = 0;
   reader.for_each<float, const float*>([&](float weight, const float* x) { sum += weight * *x; });

@@ -42,6 +42,7 @@ int main() {
   cuvarargs::launch(hash_rows, {1, rows}, hashes.data(), on_device);
 
   std::vector<size_t> expected(rows);
-  for (size_t row = 0; row < rows; ++row) expected[row] = hash_row(cuvarargs::varargs_reader{on_host}, row);
+  for (size_t row = 0; row < rows; ++row)
+    expected[row] = hash_row(cuvarargs::varargs_reader{on_host}, row);
   return to_host(hashes) == expected ? 0 : 1;
 }

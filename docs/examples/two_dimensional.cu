@@ -14,7 +14,8 @@ __host__ __device__ float trace(matrix values) {
 __global__ void traces(float* out, const __grid_constant__ cuvarargs::varargs<> args) {
   float local[4][5];
   __shared__ float shared[4][5];
-  for (int at = 0; at < 20; ++at) local[at / 5][at % 5] = shared[at / 5][at % 5] = static_cast<float>(at);
+  for (int at = 0; at < 20; ++at)
+    local[at / 5][at % 5] = shared[at / 5][at % 5] = static_cast<float>(at);
   out[0] = trace(matrix{local[0], 4, 5});
   out[1] = trace(matrix{shared[0], 4, 5});
 
@@ -30,7 +31,8 @@ int main(int argc, char** /*argv*/) {
   std::vector<float> numbers(static_cast<std::size_t>(height) * width);
   std::iota(numbers.begin(), numbers.end(), 0.0F);
   const matrix on_host{numbers.data(), height, width};
-  const std::vector<float*> rows{to_device<float>({1, 2}).data(), to_device<float>({3, 4, 5}).data()};
+  const std::vector<float*> rows{to_device<float>({1, 2}).data(),
+                                 to_device<float>({3, 4, 5}).data()};
 
   const auto out = to_device(std::vector<float>(4));
   cuvarargs::launch(traces, {1, 1}, out.data(), cuvarargs::copy(on_host), rows);

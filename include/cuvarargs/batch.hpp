@@ -35,12 +35,20 @@ struct field {
   T value;
 };
 
-// Block i takes the first chunk of item i, so small tensors need no search. The further chunks of
-// all items are numbered on from there.
 template <typename... Fields>
 struct batch_item : Fields... {
-  u32 first_further_chunk;
+  batch_item(const decltype(Fields::value)&... values, u32 length)
+      : Fields{values}..., first_length(length) {}
+
+  u32 first_length;  // of its first chunk
+};
+
+// Block i takes the first chunk of item i, so small tensors need no search. The further chunks of
+// the items that have any are numbered on from there.
+struct long_item {
   u64 length;
+  u32 item;
+  u32 first_further_chunk;
 };
 
 template <typename... Columns, size_t... Indices>
@@ -51,20 +59,36 @@ using item_of = decltype(item_for(types<Columns...>{}, indices_below<sizeof...(C
 
 struct chunk {
   u32 item;
+  u32 length;
   u64 offset;
 };
 
+// A batch's list, as a block reads it.
 template <typename Item>
-CUVARARGS_INLINE chunk chunk_of_block(const group_range<Item>& items, u32 block) {
-  const auto count = static_cast<u32>(items.size());
-  if (block < count) return {block, 0};
-  const u32 further = block - count;
-  u32 item = 0;  // becomes the last one whose further chunks start at or before this one
-  for (u32 left = count; left > 1; left -= left / 2) {
-    if (items[item + left / 2].first_further_chunk <= further) item += left / 2;
+class batch_table {
+ public:
+  CUVARARGS_INLINE explicit batch_table(varargs_reader reader)
+      : items_(reader.next<cuda::std::span<const Item>>()), rest_(reader) {}
+
+  CUVARARGS_INLINE const Item& item(u32 index) const { return items_[index]; }
+
+  CUVARARGS_INLINE chunk chunk_of(u32 block) const {
+    if (block < items_.size()) return {block, items_[block].first_length, 0};
+    const auto further = static_cast<u32>(block - items_.size());
+    const auto long_items = varargs_reader{rest_}.next<cuda::std::span<const long_item>>();
+    const long_item* found = long_items.data();
+    for (auto left = static_cast<u32>(long_items.size()); left > 1; left -= left / 2) {
+      if (found[left / 2].first_further_chunk <= further) found += left / 2;
+    }
+    const u64 offset = (u64{further} - found->first_further_chunk + 1) * chunk_length;
+    const u64 left = found->length - offset;
+    return {found->item, left < chunk_length ? static_cast<u32>(left) : chunk_length, offset};
   }
-  return {item, (u64{further} - items[item].first_further_chunk + 1) * chunk_length};
-}
+
+ private:
+  cuda::std::span<const Item> items_;
+  varargs_reader rest_;
+};
 
 }  // namespace detail
 
@@ -78,33 +102,78 @@ struct identity<detail::batch_item<Fields...>> {
 // Arrays may be the same array, but may not otherwise overlap if one is written.
 template <typename... Columns>
 class batch {
+  using item = detail::item_of<Columns...>;
+
  public:
   // If it throws, the batch is as it was.
-  void add(std::size_t length, typename detail::column<Columns>::stored... values) {
+  [[gnu::always_inline]] void add(std::size_t length,
+                                  typename detail::column<Columns>::stored... values) {
     (check<Columns>(length, values), ...);
-    const detail::u64 further = length == 0 ? 0 : (length - 1) / chunk_length;
-    if (blocks() + further >= max_blocks) {
-      detail::throw_fault(CUVARARGS_LIMIT_EXCEEDED, index(), max_blocks, blocks() + further + 1,
-                          "chunks");
-    }
-    const auto earlier = items_.empty() ? 0 : further_chunks_;
-    items_.push(detail::item_of<Columns...>{{values}..., earlier, length});
-    further_chunks_ = earlier + static_cast<detail::u32>(further);
+    if (length > chunk_length || items_.size() == items_.capacity()) prepare_for(length);
+    items_.emplace_back(values...,
+                        static_cast<detail::u32>(std::min<std::size_t>(length, chunk_length)));
   }
 
   // Keeps the memory.
-  void clear() { items_.clear(); }
+  void clear() {
+    items_.clear();
+    long_items_.clear();
+    table_.forget();
+  }
 
   std::size_t size() const { return items_.size(); }
   bool empty() const { return items_.empty(); }
+
   // How many blocks a launch takes.
-  std::size_t blocks() const { return empty() ? 0 : size() + further_chunks_; }
-  const list& items() const { return items_; }
+  std::size_t blocks() const { return size() + further_chunks(); }
+
+  // What the kernel is given; valid until the batch changes. Any number of threads may ask at once.
+  const list& table() const {
+    const std::lock_guard lock{table_.mutex};
+    if (table_.items != size()) {
+      table_.forget();
+      table_.serialized.clear();
+      table_.serialized.push(items_, long_items_);
+      table_.items = size();
+    }
+    return table_.serialized;
+  }
 
  private:
-  static constexpr detail::u64 max_blocks = (1U << 31) - 1;
+  // With a list's limit on bytes, this keeps the blocks within a grid's 2^31.
+  static constexpr detail::u64 max_further_chunks = 1U << 30;
+
+  // A copy or a move of the batch starts without one.
+  struct cached_table {
+    cached_table() = default;
+    cached_table(const cached_table& /*other*/) noexcept {}
+    cached_table& operator=(const cached_table& /*other*/) noexcept { return forget(), *this; }
+    ~cached_table() = default;
+
+    void forget() { items = ~std::size_t{0}; }
+
+    std::mutex mutex;
+    list serialized;
+    std::size_t items = ~std::size_t{0};
+  };
 
   detail::u32 index() const { return static_cast<detail::u32>(size()); }
+
+  detail::u64 further_chunks() const {
+    if (long_items_.empty()) return 0;
+    return long_items_.back().first_further_chunk + (long_items_.back().length - 1) / chunk_length;
+  }
+
+  // All of add that can fail.
+  [[gnu::noinline]] void prepare_for(std::size_t length) {
+    if (items_.size() == items_.capacity()) items_.reserve(2 * size() + 16);
+    if (length <= chunk_length) return;
+    const detail::u64 further = further_chunks() + (length - 1) / chunk_length;
+    if (further > max_further_chunks) {
+      detail::throw_fault(CUVARARGS_LIMIT_EXCEEDED, index(), max_further_chunks, further, "chunks");
+    }
+    long_items_.push_back({length, index(), static_cast<detail::u32>(further_chunks())});
+  }
 
   template <typename Column, typename Stored>
   void check([[maybe_unused]] std::size_t length, [[maybe_unused]] const Stored& value) const {
@@ -116,28 +185,29 @@ class batch {
     }
   }
 
-  list items_;
-  detail::u32 further_chunks_ = 0;
+  std::vector<item> items_;
+  std::vector<detail::long_item> long_items_;
+  mutable cached_table table_;
 };
 
 // A batch on the device, to be applied many times.
 template <typename... Columns>
 class resident_batch {
  public:
-  resident_batch(resident items, std::size_t blocks) : items_(std::move(items)), blocks_(blocks) {}
+  resident_batch(resident table, std::size_t blocks) : table_(std::move(table)), blocks_(blocks) {}
 
   std::size_t blocks() const { return blocks_; }
-  const resident& items() const { return items_; }
+  const resident& table() const { return table_; }
 
  private:
-  resident items_;
+  resident table_;
   std::size_t blocks_;
 };
 
 template <typename... Columns>
 static resident_batch<Columns...> upload(const batch<Columns...>& tensors,
                                          cudaStream_t stream = nullptr) {
-  return {cuvarargs::upload(tensors.items(), stream), tensors.blocks()};
+  return {cuvarargs::upload(tensors.table(), stream), tensors.blocks()};
 }
 
 }  // namespace cuvarargs

@@ -187,8 +187,22 @@ typedef struct cuvarargs_pattern {
   const char* spelling; /* for messages; may be null */
 } cuvarargs_pattern;
 
+/* What the library has learnt of a kernel. It starts zeroed, belongs to one thread, and lies in the
+ * caller's own program or library, so that it is gone when that one's kernels are. */
+typedef struct cuvarargs_kernel_memo {
+  const void* symbol;
+  cuvarargs_u64 context;
+  struct CUfunc_st* function;
+  cuvarargs_u16 offsets[18];
+  cuvarargs_u16 sizes[18];
+} cuvarargs_kernel_memo;
+
 /* What a C++ compiler knows of a launch. The C++ headers fill it in. */
 typedef struct cuvarargs_compiled {
+  const void* symbol;
+  cuvarargs_status (*resolve)(const void* symbol,
+                              struct CUfunc_st** function); /* starts CUDA too */
+  cuvarargs_kernel_memo* memo;                              /* may be null */
   const cuvarargs_bytes* parameters;
   size_t parameter_count;
   const cuvarargs_pattern* group;
@@ -200,7 +214,7 @@ typedef struct cuvarargs_arguments {
   cuvarargs_bytes parameters;         /* a list of the ordinary parameters, if there are any */
   cuvarargs_bytes list;               /* set this */
   const cuvarargs_resident* resident; /* or this */
-  const cuvarargs_compiled* compiled; /* stands in for `parameters` */
+  const cuvarargs_compiled* compiled; /* stands in for `parameters`, and for the kernel */
 } cuvarargs_arguments;
 
 /* Launches a kernel whose last parameter is a cuvarargs::varargs. */
@@ -239,7 +253,8 @@ typedef struct cuvarargs_memory {
   size_t pinned_cached;
 } cuvarargs_memory;
 
-/* A spill or an upload waits while unfinished launches hold this much, device and pinned together. */
+/* A spill or an upload waits while unfinished launches hold this much, device and pinned together.
+ */
 #define CUVARARGS_QUEUED_BYTES_CAP (1ULL << 28)
 
 cuvarargs_status cuvarargs_memory_usage(cuvarargs_memory* usage);

@@ -14,6 +14,7 @@ typedef unsigned long long cuvarargs_u64;
 #define CUVARARGS_MAX_ARGUMENTS (1U << 25)
 #define CUVARARGS_MAX_BULK_BYTES (1U << 31) /* payload, and values of over 16 bytes */
 #define CUVARARGS_MAX_NAMES (1U << 20)
+#define CUVARARGS_MAX_NAME_BYTES 255U
 #define CUVARARGS_MAX_VALUE_BYTES 65535U
 #define CUVARARGS_MAX_DEPTH 16U
 #define CUVARARGS_MAX_RANK 15U
@@ -56,9 +57,9 @@ enum cuvarargs_scalar_code {
 };
 
 /* `lanes` numbers of `bits` bits: float4 is CUVARARGS_SCALAR(CUVARARGS_FLOAT, 32, 4). */
-#define CUVARARGS_SCALAR(code, bits, lanes)                            \
-  (((cuvarargs_type)(bits) / 8 * (lanes)) << CUVARARGS_SIZE_SHIFT |    \
-   (cuvarargs_type)(code) << 32 | (cuvarargs_type)(bits) << 40 | (cuvarargs_type)(lanes) << 48)
+#define CUVARARGS_SCALAR(code, bits, lanes)                                                        \
+  (((cuvarargs_type)(bits) / 8 * (lanes)) << CUVARARGS_SIZE_SHIFT | (cuvarargs_type)(code) << 32 | \
+   (cuvarargs_type)(bits) << 40 | (cuvarargs_type)(lanes) << 48)
 /* Bytes of no stated type. With size 0 it is void, for pointers. */
 #define CUVARARGS_BYTES(size) \
   ((cuvarargs_type)(size) << CUVARARGS_SIZE_SHIFT | (cuvarargs_type)CUVARARGS_OPAQUE << 32)
@@ -74,6 +75,13 @@ typedef struct cuvarargs_header {
   cuvarargs_u32 period;
   cuvarargs_u32 names_offset;
   cuvarargs_u32 name_slots; /* 0 or a power of two */
+  /* These let a kernel check and find a repeated group with no load but the header's. */
+  cuvarargs_u64 group_hash;   /* of the last `period` types, without their const */
+  cuvarargs_u32 group_const;  /* a bit for each of them that is const */
+  cuvarargs_u32 lane_ends[4]; /* the fifth lane ends the list */
+  /* Addresses are worked out from this copy. ptxas then keeps them in uniform registers, as it
+   * does for a struct; from `count`, which also bounds the loop, it does not. */
+  cuvarargs_u32 count_again;
 } cuvarargs_header;
 
 typedef struct cuvarargs_entry {
@@ -82,7 +90,8 @@ typedef struct cuvarargs_entry {
   cuvarargs_u32 stride; /* from this value to the one a period later */
 } cuvarargs_entry;
 
-/* A slot of the name table. It repeats what the entry says, to spare a kernel one dependent load. */
+/* A slot of the name table. It repeats what the entry says, to spare a kernel one dependent load.
+ */
 typedef struct cuvarargs_name_slot {
   cuvarargs_u64 prefix; /* the name's first 8 bytes */
   cuvarargs_u32 length; /* 0 in a free slot */
@@ -102,7 +111,7 @@ typedef struct cuvarargs_reference {
 #define CUVARARGS_SHAPED (1ULL << 62)  /* `length` is the offset of extents and byte strides */
 #define CUVARARGS_LENGTH_MASK (CUVARARGS_SHAPED - 1)
 
-/* Starts a kernel's list parameter. No format version moves `mailbox` or `header.version`. */
+/* Starts a kernel's list parameter. No format version moves `mailbox`, or the version and count. */
 typedef struct cuvarargs_envelope {
   cuvarargs_u64 mailbox;
   cuvarargs_u64 address; /* 0: the list continues after `header` */
@@ -126,9 +135,9 @@ typedef struct cuvarargs_mailbox {
 } cuvarargs_mailbox;
 
 #ifdef __cplusplus
-static_assert(sizeof(cuvarargs_header) == 32 && sizeof(cuvarargs_entry) == 16 &&
+static_assert(sizeof(cuvarargs_header) == 64 && sizeof(cuvarargs_entry) == 16 &&
                   sizeof(cuvarargs_name_slot) == 32 && sizeof(cuvarargs_reference) == 16 &&
-                  sizeof(cuvarargs_envelope) == 48 && sizeof(cuvarargs_fault) == 512 &&
+                  sizeof(cuvarargs_envelope) == 80 && sizeof(cuvarargs_fault) == 512 &&
                   sizeof(cuvarargs_mailbox) == 16 && sizeof(void*) == 8,
               "the wire format has no hidden padding, and 64-bit pointers");
 #endif

@@ -12,13 +12,12 @@ static cudaGraphNode_t add_kernel_node(cudaGraph_t graph,
                                        const std::vector<cudaGraphNode_t>& dependencies,
                                        void (*kernel)(Parameters...), const config& where,
                                        Arguments&&... arguments) {
-  const cuvarargs_kernel function = detail::resolve(kernel);
   const cuvarargs_config resolved = detail::resolve(where);
   cudaGraphNode_t node = nullptr;
   detail::bind(
       kernel,
       [&](const cuvarargs_arguments* bound) {
-        return cuvarargs_add_kernel_node(graph, dependencies.data(), dependencies.size(), &function,
+        return cuvarargs_add_kernel_node(graph, dependencies.data(), dependencies.size(), nullptr,
                                          &resolved, bound, &node);
       },
       std::forward<Arguments>(arguments)...);
@@ -31,12 +30,11 @@ template <typename... Parameters, typename... Arguments>
 static void update_kernel_node(cudaGraphExec_t graph, cudaGraphNode_t node,
                                void (*kernel)(Parameters...), const config& where,
                                Arguments&&... arguments) {
-  const cuvarargs_kernel function = detail::resolve(kernel);
   const cuvarargs_config resolved = detail::resolve(where);
   detail::bind(
       kernel,
       [&](const cuvarargs_arguments* bound) {
-        return cuvarargs_update_kernel_node(graph, node, &function, &resolved, bound);
+        return cuvarargs_update_kernel_node(graph, node, nullptr, &resolved, bound);
       },
       std::forward<Arguments>(arguments)...);
 }

@@ -105,8 +105,8 @@ CUVARARGS_HOST_DEVICE constexpr u64 complex_type(tag<T> /*type*/) {
 template <template <typename> class Class, typename Real>
 CUVARARGS_HOST_DEVICE constexpr u64 complex_type(tag<Class<Real>> /*type*/) {
   constexpr u64 real = builtin_type<Real>;
-  const bool is_complex = scalar_of(real).code == CUVARARGS_FLOAT &&
-                          is_named<Class<Real>>("cuda::std::complex");
+  const bool is_complex =
+      scalar_of(real).code == CUVARARGS_FLOAT && is_named<Class<Real>>("cuda::std::complex");
   return is_complex ? CUVARARGS_SCALAR(CUVARARGS_COMPLEX, 2 * scalar_of(real).bits, 1) : 0;
 }
 
@@ -191,9 +191,10 @@ CUVARARGS_HOST_DEVICE constexpr u64 hash_name() {
   } else if constexpr (number_type<U>() != 0) {
     return number_type<U>();
   } else if constexpr (__is_class(U) || __is_union(U) || __is_enum(U)) {
-    static_assert(name_of<U>().portable && name_parts<U>::known,
-                  "cuvarargs: compilers spell this type's name differently. Name it: template <> "
-                  "struct cuvarargs::identity<T> { static constexpr const char* name = \"...\"; };");
+    static_assert(
+        name_of<U>().portable && name_parts<U>::known,
+        "cuvarargs: compilers spell this type's name differently. Name it: template <> "
+        "struct cuvarargs::identity<T> { static constexpr const char* name = \"...\"; };");
     return name_parts<U>::hash;
   } else {
     static_assert(never<T>,

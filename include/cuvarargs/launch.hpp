@@ -9,13 +9,10 @@ namespace cuvarargs {
 // It does not wait, and all that it was given may be changed or destroyed once it returns.
 template <typename... Parameters, typename... Arguments>
 static void launch(void (*kernel)(Parameters...), const config& where, Arguments&&... arguments) {
-  const cuvarargs_kernel function = detail::resolve(kernel);
   const cuvarargs_config resolved = detail::resolve(where);
   detail::bind(
       kernel,
-      [&](const cuvarargs_arguments* bound) {
-        return cuvarargs_launch(&function, &resolved, bound);
-      },
+      [&](const cuvarargs_arguments* bound) { return cuvarargs_launch(nullptr, &resolved, bound); },
       std::forward<Arguments>(arguments)...);
 }
 

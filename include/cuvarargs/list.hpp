@@ -69,7 +69,8 @@ inline std::string to_string(const list& arguments) {
   std::size_t length = 0;
   detail::check(cuvarargs_to_string(detail::bytes_of(arguments), nullptr, 0, &length));
   std::string lines(length, '\0');
-  detail::check(cuvarargs_to_string(detail::bytes_of(arguments), lines.data(), length + 1, &length));
+  detail::check(
+      cuvarargs_to_string(detail::bytes_of(arguments), lines.data(), length + 1, &length));
   return lines;
 }
 

@@ -9,15 +9,14 @@ namespace cuvarargs {
 inline constexpr detail::size_t max_parameter_bytes = 32752;
 
 // A kernel's last parameter, to be declared `const __grid_constant__`. It takes `Bytes` of the
-// parameters, and holds a list of `Bytes - 16`; a longer one spills to a device buffer.
+// parameters, rounded up to 16 and to 96, and holds a list 16 bytes shorter; a longer one spills.
 // `launch` refuses a list that is not a repetition of `Group`, if there is one.
 template <detail::size_t Bytes, typename... Group>
 struct alignas(16) basic_varargs {
-  static_assert(Bytes >= 64 && Bytes <= max_parameter_bytes,
-                "cuvarargs: basic_varargs takes from 64 to 32752 bytes");
+  static_assert(Bytes <= max_parameter_bytes, "cuvarargs: basic_varargs takes at most 32752 bytes");
 
   cuvarargs_envelope envelope;
-  unsigned char inline_bytes[Bytes - sizeof(cuvarargs_envelope)];
+  unsigned char inline_bytes[(Bytes < 96 ? 96 : Bytes) - sizeof(cuvarargs_envelope)];
 };
 
 // Leaves 512 bytes for the ordinary parameters.

@@ -138,7 +138,8 @@ cuvarargs_status cuvarargs_push_jagged(cuvarargs_list* list, const char* name,
                                        size_t count) {
   return push_one(list, name, [&](serializer& outer) {
     outer.reading_from(own_row(outer, rows, count), [&](serializer& target) {
-      push_jagged(target, valid_element(target, element), count, [&](u64 row) { return rows[row]; });
+      push_jagged(target, valid_element(target, element), count,
+                  [&](u64 row) { return rows[row]; });
     });
   });
 }

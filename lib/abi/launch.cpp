@@ -8,9 +8,15 @@ using namespace cuvarargs::lib;
 namespace {
 
 bool is_cooperative(const CUlaunchConfig& config) {
-  return std::any_of(config.attrs, config.attrs + config.numAttrs, [](const CUlaunchAttribute& each) {
-    return each.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && each.value.cooperative != 0;
-  });
+  return std::any_of(
+      config.attrs, config.attrs + config.numAttrs, [](const CUlaunchAttribute& each) {
+        return each.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && each.value.cooperative != 0;
+      });
+}
+
+kernel kernel_of(const cuvarargs_kernel* given, const cuvarargs_arguments* arguments) {
+  const cuvarargs_compiled* compiled = options(arguments, "arguments").compiled;
+  return compiled != nullptr ? kernel{*compiled} : kernel{given};
 }
 
 // Puts the list on the device at once, unless it is inline.
@@ -26,24 +32,30 @@ CUgraph capturing_graph(CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   CUgraph graph = nullptr;
   const char* doing = "finding the graph that is being captured";
-  check(cuda().cuStreamGetCaptureInfo_v3(stream, &status, nullptr, &graph, nullptr, nullptr, nullptr),
-        doing);
+  check(
+      cuda().cuStreamGetCaptureInfo_v3(stream, &status, nullptr, &graph, nullptr, nullptr, nullptr),
+      doing);
   if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) {
     fail_in_driver(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, doing);
   }
   return graph;
 }
 
-// The copy runs on our own stream, so that it overlaps the caller's earlier kernels.
 template <typename Launch>
 void spill(context& here, parameters& packed, CUstream stream, const Launch& launch) {
   here.require_own(stream);
   const relaxed_capture relaxed;
   const size_t bytes = packed.list().header.bytes;
   const pool::blocks blocks = here.blocks().acquire(bytes, bytes, stream);
-  fences::pending launched{here.blocks().queued(), blocks.staging.as_user(), blocks.device.as_user()};
-  send(packed.list(), blocks.staging, blocks.device, blocks.device->address, here.copy_stream());
-  wait_until_filled(stream, blocks.device);
+  fences::pending launched{here.blocks().queued(), blocks.staging.as_user(),
+                           blocks.device.as_user()};
+  CUstream copy_stream = here.copy_stream_for(stream);
+  send(here.blocks(), packed.list(), blocks.staging, blocks.device, blocks.device->address,
+       copy_stream);
+  if (copy_stream != stream) {
+    mark_filled(blocks.device, copy_stream);
+    wait_until_filled(stream, blocks.device);
+  }
   packed.point_to(blocks.device->address);
   launch();
   launched.until_done(stream);
@@ -54,10 +66,18 @@ template <typename Set>
 void set_node(const kernel& target, const CUlaunchConfig& config, parameters& packed,
               const Set& set) {
   const CUresult result = packed.submit(is_cooperative(config), [&](void** each, void** extra) {
-    const CUDA_KERNEL_NODE_PARAMS node{target.function(), config.gridDimX,  config.gridDimY,
-                                       config.gridDimZ,   config.blockDimX, config.blockDimY,
-                                       config.blockDimZ,  config.sharedMemBytes, each, extra,
-                                       nullptr, nullptr};
+    const CUDA_KERNEL_NODE_PARAMS node{target.function(),
+                                       config.gridDimX,
+                                       config.gridDimY,
+                                       config.gridDimZ,
+                                       config.blockDimX,
+                                       config.blockDimY,
+                                       config.blockDimZ,
+                                       config.sharedMemBytes,
+                                       each,
+                                       extra,
+                                       nullptr,
+                                       nullptr};
     return set(node);
   });
   if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);
@@ -69,9 +89,9 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs
                                   const cuvarargs_arguments* arguments) {
   return guarded([&] {
     const CUlaunchConfig config = driver_config(where);
-    const kernel target{given};
-    context& here = context::current();
-    parameters packed{target, arguments, here};
+    kernel target = kernel_of(given, arguments);
+    context& here = target.home();
+    parameters packed{target, *arguments, here};
     const auto launch = [&] {
       const CUresult result = packed.submit(is_cooperative(config), [&](void** each, void** extra) {
         return cuda().cuLaunchKernelEx(&config, target.function(), each, extra);
@@ -98,7 +118,7 @@ cuvarargs_status cuvarargs_call(const cuvarargs_kernel* given, const cuvarargs_c
   return guarded([&] {
     const CUlaunchConfig config = driver_config(where);
     const list_view values = finished_list(list, "list");
-    const kernel target{given};
+    kernel target{given};
     const u32 count = values.header.count;
     const signature& types = target.require_count(count, false);
     check_pointers_if_asked(values);
@@ -119,15 +139,16 @@ cuvarargs_status cuvarargs_call(const cuvarargs_kernel* given, const cuvarargs_c
 cuvarargs_status cuvarargs_add_kernel_node(CUgraph graph, const CUgraphNode* dependencies,
                                            size_t dependency_count, const cuvarargs_kernel* given,
                                            const cuvarargs_config* where,
-                                           const cuvarargs_arguments* arguments, CUgraphNode* node) {
+                                           const cuvarargs_arguments* arguments,
+                                           CUgraphNode* node) {
   return guarded([&] {
     non_null(graph, "graph");
     non_null(node, "node");
     if (dependency_count != 0) non_null(dependencies, "dependencies");
     const CUlaunchConfig config = driver_config(where);
-    const kernel target{given};
-    context& here = context::current();
-    parameters packed{target, arguments, here};
+    kernel target = kernel_of(given, arguments);
+    context& here = target.home();
+    parameters packed{target, *arguments, here};
     here.graphs().anchor(graph, target.function(), hold_for_graph(here, packed));
 
     CUgraphNode added = nullptr;
@@ -152,9 +173,9 @@ cuvarargs_status cuvarargs_update_kernel_node(CUgraphExec graph, CUgraphNode nod
     non_null(graph, "graph");
     non_null(node, "node");
     const CUlaunchConfig config = driver_config(where);
-    const kernel target{given};
-    context& here = context::current();
-    parameters packed{target, arguments, here};
+    kernel target = kernel_of(given, arguments);
+    context& here = target.home();
+    parameters packed{target, *arguments, here};
     if (!packed.is_inline()) here.graphs().require_anchored(node);
     here.graphs().replace(graph, node, hold_for_graph(here, packed), [&] {
       set_node(target, config, packed, [&](const CUDA_KERNEL_NODE_PARAMS& settings) {

@@ -13,7 +13,7 @@ namespace {
 struct option_set {
   std::string toolkit;
   std::string cccl;  // where CUDA 13 keeps libcu++
-  const char* options[3];
+  const char* options[4];
 };
 
 const option_set& options_for(const char* include) {
@@ -25,8 +25,9 @@ const option_set& options_for(const char* include) {
   option_set& set = entry->second;
   if (added) {
     set.options[0] = "-std=c++17";
-    set.options[1] = set.toolkit.c_str();
-    set.options[2] = set.cccl.c_str();
+    set.options[1] = "-default-device";  // or it refuses the generic lambdas that visit takes
+    set.options[2] = set.toolkit.c_str();
+    set.options[3] = set.cccl.c_str();
   }
   return set;
 }
@@ -39,7 +40,7 @@ cuvarargs_status cuvarargs_nvrtc(const char* cuda_include, cuvarargs_nvrtc_input
                                  static_cast<int>(std::size(embedded_names)),
                                  embedded_sources,
                                  embedded_names,
-                                 cuda_include == nullptr ? 1 : 3,
+                                 cuda_include == nullptr ? 2 : 4,
                                  options_for(cuda_include == nullptr ? "" : cuda_include).options};
   });
 }

@@ -53,7 +53,8 @@ void push_item(serializer& list, const format_item& item, va_list& arguments) {
   using kind = format_item::kind;
   if (item.is == kind::value) return push_value(list, item.element, arguments);
   const void* data = va_arg(arguments, const void*);
-  if (item.is == kind::array) return push_array(list, item.element, {data, va_arg(arguments, size_t)});
+  if (item.is == kind::array)
+    return push_array(list, item.element, {data, va_arg(arguments, size_t)});
   if (item.is == kind::span) {
     return push_span(list, {item.element, natural_alignment(item.element), item.read_only},
                      {data, va_arg(arguments, size_t)});
@@ -73,7 +74,8 @@ cuvarargs_status cuvarargs_push_format(cuvarargs_list* list, const char* format,
     const std::vector<format_item> items = parse_format(non_null(format, "format"));
     whole.transaction([&] {
       for (const format_item& item : items) {
-        push_named(whole, item.name, [&](serializer& target) { push_item(target, item, arguments); });
+        push_named(whole, item.name,
+                   [&](serializer& target) { push_item(target, item, arguments); });
       }
     });
   });

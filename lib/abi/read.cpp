@@ -27,7 +27,10 @@ cuvarargs_status cuvarargs_list_size(const cuvarargs_list* list, size_t* count) 
 
 cuvarargs_status cuvarargs_list_find(const cuvarargs_list* list, const char* name, size_t* index) {
   return guarded([&] {
-    const cuvarargs_name_slot slot = view_of(list).find(non_null(name, "name"));
+    const list_view values = view_of(list);
+    non_null(name, "name");
+    const cuvarargs_name_slot slot =
+        values.header.name_slots == 0 ? cuvarargs_name_slot{} : values.find(name);
     if (slot.length == 0) throw_fault(CUVARARGS_NAME_NOT_FOUND, 0, 0, 0, name);
     *non_null(index, "index") = slot.index;
   });
@@ -54,8 +57,14 @@ cuvarargs_status cuvarargs_read_argument(const cuvarargs_list* list, size_t inde
     const list_view values = view_of(list);
     const located found = argument_at(values, index);
     cuvarargs_argument& result = options(argument, "argument");
-    result = {sizeof result, found.type, values.base + found.offset, value_size(found.type), 1, 0,
-              {},            {}};
+    result = {sizeof result,
+              found.type,
+              values.base + found.offset,
+              value_size(found.type),
+              1,
+              0,
+              {},
+              {}};
     if (form_of(found.type) == CUVARARGS_FORM_VALUE) return;
     const elements referred = values.elements_at(found.offset);
     result.data = form_of(found.type) == CUVARARGS_FORM_JAGGED ? nullptr : referred.data();
@@ -65,7 +74,8 @@ cuvarargs_status cuvarargs_read_argument(const cuvarargs_list* list, size_t inde
     result.length = referred.shaped() ? referred.count(rank) : referred.length();
     for (u32 dimension = 0; dimension < rank; ++dimension) {
       result.extents[dimension] = referred.extent(dimension);
-      result.byte_strides[dimension] = referred.byte_stride(dimension, rank, element_size(found.type));
+      result.byte_strides[dimension] =
+          referred.byte_stride(dimension, rank, element_size(found.type));
     }
   });
 }

@@ -19,7 +19,8 @@ cuvarargs_status cuvarargs_struct_type(const char* name, size_t size, size_t ali
     if (*non_null(name, "name") == '\0') fail(CUVARARGS_INVALID_ARGUMENT, "`name` is empty");
     if (size == 0 || alignment == 0 || alignment > 1U << 30 || (alignment & (alignment - 1)) != 0 ||
         size % alignment != 0) {
-      fail(CUVARARGS_INVALID_ARGUMENT, "no struct has `size` {} and `alignment` {}", size, alignment);
+      fail(CUVARARGS_INVALID_ARGUMENT, "no struct has `size` {} and `alignment` {}", size,
+           alignment);
     }
     const u64 made = struct_type(hash_text(name), size, alignment);
     register_class(made, name, static_cast<u32>(alignment));
@@ -27,7 +28,8 @@ cuvarargs_status cuvarargs_struct_type(const char* name, size_t size, size_t ali
   });
 }
 
-cuvarargs_status cuvarargs_pointer_type(cuvarargs_type pointee, int to_const, cuvarargs_type* type) {
+cuvarargs_status cuvarargs_pointer_type(cuvarargs_type pointee, int to_const,
+                                        cuvarargs_type* type) {
   return guarded([&] {
     if (!is_valid_pointee(pointee) || !can_point_to(pointee)) {
       fail(CUVARARGS_INVALID_ARGUMENT, "`pointee` {:#x} is no type, or is three pointers deep",

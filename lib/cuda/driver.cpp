@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include <atomic>
-
 #include "cuda/check.hpp"
 
 namespace cuvarargs::lib {
@@ -27,7 +25,10 @@ driver load() {
   loaded.name = reinterpret_cast<decltype(loaded.name)>(look_up(library, CUVARARGS_QUOTE(name)));
   CUVARARGS_DRIVER_CALLS(CUVARARGS_LOAD)
   if (const CUresult result = loaded.cuInit(0)) fail_to_start(result, "cuInit failed");
-  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  pthread_atfork(nullptr, nullptr, [] {
+    forked = true;
+    started_driver = nullptr;
+  });
   return loaded;
 }
 
@@ -35,9 +36,10 @@ driver load() {
 
 bool is_forked_child() { return forked.load(std::memory_order_relaxed); }
 
-const driver& cuda() {
+const driver& start_driver() {
   if (is_forked_child()) fail_to_start(CUDA_ERROR_NOT_INITIALIZED, "");
   static const driver loaded = load();
+  started_driver = &loaded;
   return loaded;
 }
 

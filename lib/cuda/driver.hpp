@@ -4,50 +4,52 @@
 
 #include <cuda.h>
 
+#include <atomic>
+
 #include "failure.hpp"
 
 // cuda.h maps some of these names to later versions; the look-up follows it.
-#define CUVARARGS_DRIVER_CALLS(X)        \
-  X(cuInit)                              \
-  X(cuGetErrorName)                      \
-  X(cuGetErrorString)                    \
-  X(cuCtxGetCurrent)                     \
-  X(cuCtxGetId)                          \
-  X(cuCtxGetDevice)                      \
-  X(cuDeviceGetAttribute)                \
-  X(cuThreadExchangeStreamCaptureMode)   \
-  X(cuMemAlloc)                          \
-  X(cuMemFree)                           \
-  X(cuMemHostAlloc)                      \
-  X(cuMemFreeHost)                       \
-  X(cuMemHostRegister)                   \
-  X(cuMemHostGetDevicePointer)           \
-  X(cuMemcpyHtoDAsync)                   \
-  X(cuPointerGetAttributes)              \
-  X(cuStreamCreate)                      \
-  X(cuStreamGetCtx)                      \
-  X(cuStreamIsCapturing)                 \
-  X(cuStreamGetCaptureInfo_v3)           \
-  X(cuStreamWaitEvent)                   \
-  X(cuStreamSynchronize)                 \
-  X(cuEventCreate)                       \
-  X(cuEventDestroy)                      \
-  X(cuEventRecord)                       \
-  X(cuEventQuery)                        \
-  X(cuEventSynchronize)                  \
-  X(cuKernelGetFunction)                 \
-  X(cuFuncLoad)                          \
-  X(cuFuncGetName)                       \
-  X(cuFuncGetParamInfo)                  \
-  X(cuFuncGetAttribute)                  \
-  X(cuLaunchKernelEx)                    \
-  X(cuUserObjectCreate)                  \
-  X(cuUserObjectRelease)                 \
-  X(cuGraphRetainUserObject)             \
-  X(cuGraphAddKernelNode)                \
-  X(cuGraphDestroyNode)                  \
-  X(cuGraphKernelNodeSetAttribute)       \
-  X(cuGraphKernelNodeGetParams)          \
+#define CUVARARGS_DRIVER_CALLS(X)      \
+  X(cuInit)                            \
+  X(cuGetErrorName)                    \
+  X(cuGetErrorString)                  \
+  X(cuCtxGetCurrent)                   \
+  X(cuCtxGetId)                        \
+  X(cuCtxGetDevice)                    \
+  X(cuDeviceGetAttribute)              \
+  X(cuThreadExchangeStreamCaptureMode) \
+  X(cuMemAlloc)                        \
+  X(cuMemFree)                         \
+  X(cuMemHostAlloc)                    \
+  X(cuMemFreeHost)                     \
+  X(cuMemHostRegister)                 \
+  X(cuMemHostGetDevicePointer)         \
+  X(cuMemcpyHtoDAsync)                 \
+  X(cuPointerGetAttributes)            \
+  X(cuStreamCreate)                    \
+  X(cuStreamGetCtx)                    \
+  X(cuStreamIsCapturing)               \
+  X(cuStreamGetCaptureInfo_v3)         \
+  X(cuStreamWaitEvent)                 \
+  X(cuStreamSynchronize)               \
+  X(cuEventCreate)                     \
+  X(cuEventDestroy)                    \
+  X(cuEventRecord)                     \
+  X(cuEventQuery)                      \
+  X(cuEventSynchronize)                \
+  X(cuKernelGetFunction)               \
+  X(cuFuncLoad)                        \
+  X(cuFuncGetName)                     \
+  X(cuFuncGetParamInfo)                \
+  X(cuFuncGetAttribute)                \
+  X(cuLaunchKernelEx)                  \
+  X(cuUserObjectCreate)                \
+  X(cuUserObjectRelease)               \
+  X(cuGraphRetainUserObject)           \
+  X(cuGraphAddKernelNode)              \
+  X(cuGraphDestroyNode)                \
+  X(cuGraphKernelNodeSetAttribute)     \
+  X(cuGraphKernelNodeGetParams)        \
   X(cuGraphExecKernelNodeSetParams)
 
 namespace cuvarargs::lib {
@@ -58,8 +60,15 @@ struct driver {
 #undef CUVARARGS_MEMBER
 };
 
-// Loads and starts the driver. Throws if there is none, or in a child of a process that used it.
-const driver& cuda();
+// Null until the driver has started, and again in a forked child.
+inline std::atomic<const driver*> started_driver{nullptr};
+const driver& start_driver();
+
+// Throws if there is no driver, or in a child of a process that used it.
+inline const driver& cuda() {
+  const driver* started = started_driver.load(std::memory_order_acquire);
+  return started != nullptr ? *started : start_driver();
+}
 
 bool is_forked_child();
 

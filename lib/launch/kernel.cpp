@@ -14,8 +14,12 @@ struct recent_kernel {
   const signature* types;
   bool stated;
   size_t count;
+  cuvarargs_kernel_memo layout;  // if its function is set
 };
-thread_local recent_kernel recent_kernels[61];
+thread_local recent_kernel recent_kernels[31];
+
+// Below this size a kernel's own arrays could pass for a copied parameter, so the reader checks.
+constexpr size_t least_suspect_stack = 4096;
 
 }  // namespace
 
@@ -29,11 +33,57 @@ kernel::kernel(const cuvarargs_kernel* given)
   }
 }
 
-kernel::extent kernel::parameter(size_t index) const {
+kernel::kernel(const cuvarargs_compiled& compiled) : home_(context::known_current()) {
+  cuvarargs_kernel_memo* memo = compiled.memo;
+  if (home_ != nullptr && memo != nullptr && memo->symbol == compiled.symbol &&
+      memo->context == home_->id()) {
+    function_ = memo->function;
+    memo_ = memo;
+    return;
+  }
+  detail::check(non_null(compiled.resolve, "compiled.resolve")(compiled.symbol, &function_));
+  home_ = &context::current();
+  if (memo == nullptr || compiled.parameter_count >= std::size(memo->offsets)) return;
+  remember(*memo, compiled.parameter_count);
+  memo->symbol = compiled.symbol;
+  memo->context = home_->id();
+}
+
+void kernel::remember(cuvarargs_kernel_memo& memo, size_t ordinary_count) {
+  cuvarargs_kernel_memo learnt{nullptr, 0, function_, {}, {}};
+  for (size_t index = 0; index <= ordinary_count; ++index) {
+    const extent place = index < ordinary_count ? parameter(index) : list_parameter(index);
+    learnt.offsets[index] = static_cast<cuvarargs_u16>(place.offset);
+    learnt.sizes[index] = static_cast<cuvarargs_u16>(place.size);
+  }
+  memo_ = &(memo = learnt);
+}
+
+kernel::extent kernel::list_parameter(size_t index) const {
+  if (memo_ != nullptr) return parameter(index);
+  const extent place = ask_for_parameter(index);
+  if (place.size <= sizeof(cuvarargs_envelope) || place.size % 16 != 0) {
+    fail(CUVARARGS_SIZE_MISMATCH, "parameter {} of {} has {} bytes, so it is no cuvarargs::varargs",
+         index, name(), place.size);
+  }
+  if (place.size < least_suspect_stack) return place;
+  int stack = 0;
+  check(cuda().cuFuncGetAttribute(&stack, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function_),
+        "asking for the kernel's stack size");
+  if (static_cast<size_t>(stack) < place.size) return place;
+  fail(CUVARARGS_NOT_GRID_CONSTANT,
+       "declare the last parameter of {} `const __grid_constant__`: without that, each thread "
+       "copies it to {} bytes of stack. If the kernel needs such a stack for itself, declare a "
+       "basic_varargs of under {} bytes",
+       name(), stack, least_suspect_stack);
+}
+
+kernel::extent kernel::ask_for_parameter(size_t index) const {
   extent found{};
   const CUresult result = cuda().cuFuncGetParamInfo(function_, index, &found.offset, &found.size);
   if (result == CUDA_ERROR_INVALID_VALUE) {
-    fail(CUVARARGS_COUNT_MISMATCH, "argument {} of {}: it has only {} parameters", index, name(), count_parameters());
+    fail(CUVARARGS_COUNT_MISMATCH, "argument {} of {}: it has only {} parameters", index, name(),
+         count_parameters());
   }
   check(result, "asking for the kernel's parameters");
   return found;
@@ -42,23 +92,28 @@ kernel::extent kernel::parameter(size_t index) const {
 size_t kernel::count_parameters() const {
   for (size_t count = 0;; ++count) {
     extent unused{};
-    const CUresult result = cuda().cuFuncGetParamInfo(function_, count, &unused.offset, &unused.size);
+    const CUresult result =
+        cuda().cuFuncGetParamInfo(function_, count, &unused.offset, &unused.size);
     if (result == CUDA_ERROR_INVALID_VALUE) return count;
     check(result, "asking for the kernel's parameters");
   }
 }
 
-const signature& kernel::require_count(size_t given, bool takes_list, bool afresh) const {
+const signature& kernel::require_count(size_t given, bool takes_list, bool afresh) {
   using origin = signature::origin;
   const bool stated = stated_ != nullptr;
   const char* key = stated ? stated_ : raw_name();
   const size_t trailing = takes_list ? 1 : 0;
-  recent_kernel& recent = recent_kernels[reinterpret_cast<u64>(function_) % std::size(recent_kernels)];
+  recent_kernel& recent =
+      recent_kernels[reinterpret_cast<u64>(function_) % std::size(recent_kernels)];
   if (afresh || recent.function != function_ || recent.stated != stated ||
       recent.count != given + trailing || std::strcmp(recent.types->key.c_str(), key) != 0) {
     const signature& types = signature::of(key, stated ? origin::stated : origin::name);
-    recent = {function_, &types, stated,
-              types.from == origin::name ? types.parameters.size() : count_parameters()};
+    recent = {function_,
+              &types,
+              stated,
+              types.from == origin::name ? types.parameters.size() : count_parameters(),
+              {}};
   }
 
   const signature& types = *recent.types;
@@ -76,6 +131,11 @@ const signature& kernel::require_count(size_t given, bool takes_list, bool afres
   if (given != expected) {
     fail(CUVARARGS_COUNT_MISMATCH, "{}: expected {} arguments{}, found {}", name(), expected,
          takes_list ? " before the list" : "", given);
+  }
+  if (takes_list && recent.layout.function != nullptr) {
+    memo_ = &recent.layout;
+  } else if (takes_list && types.fixes_layout() && given < std::size(recent.layout.offsets)) {
+    remember(recent.layout, given);
   }
   return types;
 }
@@ -135,8 +195,9 @@ std::string kernel::name() const { return display_name(raw_name()); }
 CUlaunchConfig driver_config(const cuvarargs_config* given) {
   const cuvarargs_config& config = options(given, "config");
   if (config.shared_bytes > UINT_MAX || config.attribute_count > UINT_MAX) {
-    fail(CUVARARGS_INVALID_ARGUMENT, "`config` asks for {} bytes of shared memory and {} attributes",
-         config.shared_bytes, config.attribute_count);
+    fail(CUVARARGS_INVALID_ARGUMENT,
+         "`config` asks for {} bytes of shared memory and {} attributes", config.shared_bytes,
+         config.attribute_count);
   }
   if (config.attribute_count != 0) non_null(config.attributes, "config.attributes");
   return {config.grid[0],

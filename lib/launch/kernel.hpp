@@ -5,25 +5,35 @@
 
 #include "cuda/check.hpp"
 #include "launch/signature.hpp"
+#include "memory/context.hpp"
 
 namespace cuvarargs::lib {
 
 class kernel {
  public:
   explicit kernel(const cuvarargs_kernel* given);
+  // From a C++ header. It starts CUDA if need be.
+  explicit kernel(const cuvarargs_compiled& compiled);
 
   CUfunction function() const { return function_; }
+  context& home() const { return home_ != nullptr ? *home_ : context::current(); }
 
   struct extent {
     size_t offset;
     size_t size;
   };
-  // Asked afresh each time: it is quick, and a handle can come back as another kernel.
-  extent parameter(size_t index) const;
+  // Without a memo this asks the driver each time, as a handle can come back as another kernel.
+  extent parameter(size_t index) const {
+    return memo_ != nullptr ? extent{memo_->offsets[index], memo_->sizes[index]}
+                            : ask_for_parameter(index);
+  }
+
+  // The last parameter. Throws unless it can be a varargs, and is __grid_constant__.
+  extent list_parameter(size_t index) const;
 
   // Throws unless the kernel has `given` parameters, and then a varargs if `takes_list`.
   // What it found is remembered, unless `afresh`.
-  const signature& require_count(size_t given, bool takes_list, bool afresh = false) const;
+  const signature& require_count(size_t given, bool takes_list, bool afresh = false);
 
   // The bytes for the parameter that argument `at` fills; throws if its type or size is wrong.
   cuvarargs_bytes checked_argument(const signature& types, const list_view& list, cursor at) const;
@@ -33,16 +43,22 @@ class kernel {
   std::string name() const;
 
  private:
+  extent ask_for_parameter(size_t index) const;
+  void remember(cuvarargs_kernel_memo& memo, size_t ordinary_count);
+
   const char* raw_name() const;
   size_t count_parameters() const;
 
-  CUfunction function_;
-  const char* stated_;
+  CUfunction function_ = nullptr;
+  const char* stated_ = nullptr;
+  const cuvarargs_kernel_memo* memo_ = nullptr;
+  context* home_ = nullptr;
 };
 
 CUlaunchConfig driver_config(const cuvarargs_config* given);
 
 // Says what is wrong with the launch, where the driver's code alone would not.
-[[noreturn]] void fail_to_launch(CUresult result, const kernel& target, const CUlaunchConfig& config);
+[[noreturn]] void fail_to_launch(CUresult result, const kernel& target,
+                                 const CUlaunchConfig& config);
 
 }  // namespace cuvarargs::lib

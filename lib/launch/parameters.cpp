@@ -6,9 +6,6 @@
 namespace cuvarargs::lib {
 namespace {
 
-// Below this size a kernel's own arrays could pass for a copied parameter, so the reader checks.
-constexpr size_t least_suspect_stack = 4096;
-
 list_view list_of(const cuvarargs_arguments& arguments, const context& here) {
   if ((arguments.resident == nullptr) == (arguments.list.data == nullptr)) {
     fail(CUVARARGS_INVALID_ARGUMENT,
@@ -43,25 +40,18 @@ void check_group(const list_view& list, const cuvarargs_pattern* group, u32 size
 
 }  // namespace
 
-parameters::parameters(const kernel& target, const cuvarargs_arguments* given, const context& here)
-    : target_(target),
-      resident_(options(given, "arguments").resident),
-      list_(list_of(*given, here)) {
-  if (given->compiled != nullptr && given->compiled->group_size != 0) {
-    check_group(list_, non_null(given->compiled->group, "compiled.group"),
-                static_cast<u32>(given->compiled->group_size));
+parameters::parameters(kernel& target, const cuvarargs_arguments& given, const context& here)
+    : target_(target), resident_(given.resident), list_(list_of(given, here)) {
+  if (given.compiled != nullptr && given.compiled->group_size != 0) {
+    check_group(list_, non_null(given.compiled->group, "compiled.group"),
+                static_cast<u32>(given.compiled->group_size));
   }
-  put_ordinary(*given);
-  varargs_ = target.parameter(ordinary_count_);
-  if (varargs_.size < 64 || varargs_.size % 16 != 0) {
-    fail(CUVARARGS_SIZE_MISMATCH, "parameter {} of {} has {} bytes, so it is no cuvarargs::varargs",
-         ordinary_count_, target.name(), varargs_.size);
-  }
-  require_grid_constant();
+  put_ordinary(given);
+  varargs_ = target.list_parameter(ordinary_count_);
 
-  const cuvarargs_envelope envelope = resident_ != nullptr
-                                          ? resident_->envelope()
-                                          : cuvarargs_envelope{here.mailbox_address(), 0, list_.header};
+  const cuvarargs_envelope envelope =
+      resident_ != nullptr ? resident_->envelope()
+                           : cuvarargs_envelope{here.mailbox_address(), 0, list_.header};
   std::memset(bytes_ + used_, 0, varargs_.offset - used_);
   std::memcpy(bytes_ + varargs_.offset, &envelope, sizeof envelope);
   used_ = varargs_.offset + sizeof envelope;
@@ -104,19 +94,6 @@ void parameters::put_ordinary(const cuvarargs_arguments& arguments) {
   for (cursor at; at.index < ordinary_count_; values.advance(at)) {
     put_ordinary(at.index, target_.checked_argument(types, values, at));
   }
-}
-
-void parameters::require_grid_constant() const {
-  if (varargs_.size < least_suspect_stack) return;
-  int stack = 0;
-  check(cuda().cuFuncGetAttribute(&stack, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, target_.function()),
-        "asking for the kernel's stack size");
-  if (static_cast<size_t>(stack) < varargs_.size) return;
-  fail(CUVARARGS_NOT_GRID_CONSTANT,
-       "declare the last parameter of {} `const __grid_constant__`: without that, each thread "
-       "copies it to {} bytes of stack. If the kernel needs such a stack for itself, declare a "
-       "basic_varargs of under {} bytes",
-       target_.name(), stack, least_suspect_stack);
 }
 
 void parameters::complete(void** each) {

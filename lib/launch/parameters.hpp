@@ -10,7 +10,7 @@ namespace cuvarargs::lib {
 // The parameter bytes of one launch of a varargs kernel. Making it runs every check.
 class parameters {
  public:
-  parameters(const kernel& target, const cuvarargs_arguments* given, const context& here);
+  parameters(kernel& target, const cuvarargs_arguments& given, const context& here);
 
   // Null if the list was given as bytes.
   const cuvarargs_resident* resident() const { return resident_; }
@@ -45,13 +45,13 @@ class parameters {
  private:
   void put_ordinary(size_t index, cuvarargs_bytes value);
   void put_ordinary(const cuvarargs_arguments& arguments);
-  void require_grid_constant() const;
+
   // Zeroes the unused bytes, and points `each` to each parameter.
   void complete(void** each);
 
   static inline std::atomic<bool> short_refused_{false};
 
-  const kernel& target_;
+  kernel& target_;
   const cuvarargs_resident* resident_;
   list_view list_;
   bool inline_ = false;

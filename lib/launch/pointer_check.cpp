@@ -40,7 +40,8 @@ u64 unreachable_in(const list_view& list, located value) {
   if (form_of(value.type) == CUVARARGS_FORM_VIEW) {
     return unreachable_in(value.type, referred, rank_of(value.type));
   }
-  for (u64 row = 0; form_of(value.type) == CUVARARGS_FORM_JAGGED && row < referred.length(); ++row) {
+  for (u64 row = 0; form_of(value.type) == CUVARARGS_FORM_JAGGED && row < referred.length();
+       ++row) {
     if (const u64 bad = unreachable_in(value.type, referred.row(row), 1)) return bad;
   }
   return 0;

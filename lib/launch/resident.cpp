@@ -6,8 +6,9 @@ using namespace cuvarargs::lib;
 
 namespace {
 
-// An event behind each launch tells when the block may be reused, but costs a twentieth of a launch.
-// A list that is launched more often than this does without, and is freed as cudaFree would.
+// An event behind each launch tells when the block may be reused, but costs a twentieth of a
+// launch. A list that is launched more often than this does without, and is freed as cudaFree
+// would.
 constexpr unsigned followed_launches = 16;
 
 void check_destination(const cuvarargs_destination& destination, const list_view& list) {
@@ -24,7 +25,8 @@ void check_destination(const cuvarargs_destination& destination, const list_view
   if (destination.placement == CUVARARGS_CONSTANT_SLAB) {
     non_null(destination.address, "destination.address");
   } else if (!is_reachable(address) || !is_reachable(address + list.header.bytes - 1)) {
-    fail(CUVARARGS_NOT_DEVICE_ACCESSIBLE, "the span at {:#x} is not memory of this device", address);
+    fail(CUVARARGS_NOT_DEVICE_ACCESSIBLE, "the span at {:#x} is not memory of this device",
+         address);
   }
 }
 
@@ -68,7 +70,8 @@ cuvarargs_resident::cuvarargs_resident(context& here, const list_view& list,
   if (slab_ == nullptr) memory_ = blocks.device.as_owner();
 
   fences::pending copied{here.blocks().queued(), blocks.staging.as_user(), memory_.as_user()};
-  send(list, blocks.staging, memory_, address_, copy_stream);
+  send(here.blocks(), list, blocks.staging, memory_, address_, copy_stream);
+  mark_filled(memory_, copy_stream);
   copied.until_done(copy_stream);
   if (for_graph) wait_for_upload();
 }

@@ -32,7 +32,8 @@ std::unique_ptr<signature> parse(const char* text, signature::origin from) {
   auto parsed = std::make_unique<signature>();
   parsed->key = text;
   const std::string function = from == signature::origin::name ? demangled_kernel(text) : "";
-  if (from == signature::origin::name && (function.empty() || function.back() != ')')) return parsed;
+  if (from == signature::origin::name && (function.empty() || function.back() != ')'))
+    return parsed;
   parsed->from = from;
   for (const std::string_view spelling :
        split_items(function.empty() ? std::string_view{text} : parameter_list(function))) {
@@ -44,11 +45,14 @@ std::unique_ptr<signature> parse(const char* text, signature::origin from) {
 }  // namespace
 
 parameter_type::parameter_type(std::string_view spelling)
-    : spelling_(plain_class_name(spelling)), parsed_(parse_type(spelling)) {
+    : spelling_(plain_class_name(spelling)),
+      parsed_(parse_type(spelling)),
+      is_varargs_(parsed_.class_name.rfind("cuvarargs::basic_varargs<", 0) == 0) {
   std::string_view element = spelling_;
   if (take_prefix(element, "cuda::std::span<") &&
       (take_suffix(element, ", 18446744073709551615ul>") ||
-       (split_items(element.substr(0, element.size() - 1)).size() == 1 && take_suffix(element, ">")))) {
+       (split_items(element.substr(0, element.size() - 1)).size() == 1 &&
+        take_suffix(element, ">")))) {
     is_span_ = true;
     parsed_ = parse_type(element);
     if (parsed_.type != 0) {
@@ -57,15 +61,7 @@ parameter_type::parameter_type(std::string_view spelling)
   }
 }
 
-bool parameter_type::is_varargs() const {
-  return parsed_.class_name.rfind("cuvarargs::basic_varargs<", 0) == 0;
-}
-
-bool parameter_type::has_known_size() const {
-  return parsed_.type != 0 && (is_span_ || is_pointer(parsed_.type) || parsed_.class_name.empty());
-}
-
-bool parameter_type::accepts(u64 found) const {
+bool parameter_type::accepts_other(u64 found) const {
   const u64 wanted = parsed_.type;
   if (wanted == 0 || found == CUVARARGS_BYTES(element_size(found))) return true;
   // As in C, a void* makes no claim.
@@ -88,14 +84,14 @@ bool parameter_type::names_class(u64 found) const {
     return true;
   }
   // A struct with no name here, or a C caller's own name for a template, cannot be ruled out.
-  return is_struct(found) &&
-         (names.empty() ||
-          (parsed_.class_name.find('<') != std::string::npos && class_alignment(found) != 0));
+  return is_struct(found) && (names.empty() || (parsed_.class_name.find('<') != std::string::npos &&
+                                                class_alignment(found) != 0));
 }
 
 const signature& signature::of(const char* text, origin from) {
   static std::mutex mutex;
-  static auto* parsed = new std::map<std::pair<origin, std::string_view>, std::unique_ptr<signature>>;
+  static auto* parsed =
+      new std::map<std::pair<origin, std::string_view>, std::unique_ptr<signature>>;
   const std::lock_guard lock{mutex};
   if (const auto found = parsed->find({from, text}); found != parsed->end()) return *found->second;
   std::unique_ptr<signature> made = parse(text, from);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cuvarargs/detail/type_bits.hpp>
 #include <deque>
 
 #include "text/type_text.hpp"
@@ -15,19 +16,24 @@ class parameter_type {
   const std::string& spelling() const { return spelling_; }
   u64 type() const { return parsed_.type; }
   bool is_span() const { return is_span_; }
-  bool is_varargs() const;
+  bool is_varargs() const { return is_varargs_; }
   // Whether the spelling alone gives the size.
-  bool has_known_size() const;
+  bool has_known_size() const {
+    return parsed_.type != 0 &&
+           (is_span_ || is_pointer(parsed_.type) || parsed_.class_name.empty());
+  }
 
   // True unless `found` is certainly wrong.
-  bool accepts(u64 found) const;
+  bool accepts(u64 found) const { return found == parsed_.type || accepts_other(found); }
 
  private:
+  bool accepts_other(u64 found) const;
   bool names_class(u64 found) const;
 
   std::string spelling_;
   spelled_type parsed_;
   bool is_span_ = false;
+  bool is_varargs_;
   mutable std::atomic<u64> last_class_{0};
 };
 
@@ -37,6 +43,14 @@ struct signature {
   std::string key;
   origin from = origin::unknown;
   std::deque<parameter_type> parameters;
+
+  // Whether every kernel of this name has the same offsets and sizes, on every GPU.
+  bool fixes_layout() const {
+    return from == origin::name &&
+           std::all_of(parameters.begin(), parameters.end(), [](const parameter_type& each) {
+             return each.is_varargs() || (each.has_known_size() && value_size(each.type()) <= 16);
+           });
+  }
 
   // Parses each text once, and keeps it for good. A name says the same whichever module it is in,
   // so no unload can make this stale.

@@ -4,11 +4,26 @@
 
 namespace cuvarargs::lib {
 
+namespace {
+
+thread_local context* last = nullptr;
+
+}  // namespace
+
+context* context::known_current() {
+  if (last == nullptr) return nullptr;
+  unsigned long long id = 0;
+  const CUresult result = cuda().cuCtxGetId(nullptr, &id);
+  if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+    return nullptr;
+  check(result, "finding the current context");
+  return id == last->id() ? last : nullptr;
+}
+
 context& context::current() {
-  thread_local context* last = nullptr;
   unsigned long long id = 0;
   check(cuda().cuCtxGetId(nullptr, &id), "finding the current context");
-  if (last == nullptr || last->faults_.context_id() != id) last = &find_or_open(id);
+  if (last == nullptr || last->id() != id) last = &find_or_open(id);
   return *last;
 }
 
@@ -25,10 +40,11 @@ context& context::find_or_open(u64 id) {
 
 void context::open() {
   const relaxed_capture relaxed;
-  if (copy_stream_ == nullptr) {
-    check(cuda().cuStreamCreate(&copy_stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
+  for (CUstream& stream : copy_streams_) {
+    if (stream == nullptr)
+      check(cuda().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream");
   }
-  faults_.open(copy_stream_);
+  faults_.open(copy_streams_[0]);
   is_open_ = true;
 }
 

@@ -13,11 +13,24 @@ namespace cuvarargs::lib {
 class context {
  public:
   static context& current();
+  // Null unless it is the one that this thread used last.
+  static context* known_current();
 
   context(u64 id, CUcontext handle) : handle_(handle), faults_(id) {}
 
+  u64 id() const { return faults_.context_id(); }
   CUdeviceptr mailbox_address() const { return faults_.address(); }
-  CUstream copy_stream() const { return copy_stream_; }
+  // One of several, so that copies for different launches overlap.
+  CUstream copy_stream() {
+    thread_local unsigned turn = 0;
+    return copy_streams_[turn++ % std::size(copy_streams_)];
+  }
+  // Where to copy a list for a launch on `stream`. A stream of ours lets the copy overlap that
+  // stream's kernels; but when streams take turns they overlap anyway, and events would only cost.
+  CUstream copy_stream_for(CUstream stream) {
+    if (last_spilled_.exchange(stream) != stream) spills_in_a_row_ = 0;
+    return ++spills_in_a_row_ > 8 ? copy_stream() : stream;
+  }
   pool& blocks() { return blocks_; }
   graph_holds& graphs() { return graphs_; }
   slab_state& slab_at(CUdeviceptr address);
@@ -33,7 +46,9 @@ class context {
   CUcontext handle_;
   bool is_open_ = false;
   mailbox faults_;
-  CUstream copy_stream_ = nullptr;
+  CUstream copy_streams_[4] = {};
+  std::atomic<CUstream> last_spilled_{nullptr};
+  std::atomic<u64> spills_in_a_row_{0};
   pool blocks_;
   graph_holds graphs_;
   std::mutex slabs_mutex_;

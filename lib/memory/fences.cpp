@@ -31,13 +31,13 @@ void fences::pending::until_done(CUstream stream) {
 }
 
 void fences::collect(CUstream stream) {
-  const std::lock_guard lock{mutex_};
-  collect(queue_of(stream));
+  std::unique_lock lock{mutex_};
+  collect(queue_of(stream), lock);
 }
 
 void fences::collect() {
-  const std::lock_guard lock{mutex_};
-  for (queue& waiting : queues_) collect(waiting);
+  std::unique_lock lock{mutex_};
+  for (queue& waiting : queues_) collect(waiting, lock);
 }
 
 void fences::destroy_spare_events() {
@@ -49,8 +49,10 @@ void fences::destroy_spare_events() {
 }
 
 fences::fence* fences::take_spare() {
-  const std::lock_guard lock{mutex_};
-  for (size_t each = 0; spare_ == nullptr && each < queues_.size(); ++each) collect(queues_[each]);
+  std::unique_lock lock{mutex_};
+  for (queue& waiting : queues_) {
+    if (spare_ == nullptr) collect(waiting, lock);
+  }
   if (spare_ != nullptr) return std::exchange(spare_, spare_->next);
   auto made = std::make_unique<fence>();
   check(cuda().cuEventCreate(&made->event, CU_EVENT_DISABLE_TIMING), "creating an event");
@@ -59,21 +61,30 @@ fences::fence* fences::take_spare() {
 
 // A handle is only a key. If CUDA reuses it, some blocks are let go later than they could be.
 fences::queue& fences::queue_of(CUstream stream) {
-  const auto thread = stream == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id{};
+  const auto thread =
+      stream == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id{};
   queue* unused = nullptr;
   for (queue& each : queues_) {
     if (each.stream == stream && each.thread == thread) return each;
     if (each.oldest == nullptr) unused = &each;
   }
-  return (unused == nullptr ? queues_.emplace_back() : *unused) = {stream, thread, nullptr, nullptr};
+  return (unused == nullptr ? queues_.emplace_back() : *unused) = {stream, thread, nullptr, nullptr,
+                                                                   false};
 }
 
-void fences::collect(queue& waiting) {
-  while (waiting.oldest != nullptr) {
-    const CUresult result = cuda().cuEventQuery(waiting.oldest->event);
+// The driver is asked without the lock, as it may be waiting for another thread's launch.
+void fences::collect(queue& waiting, std::unique_lock<std::mutex>& lock) {
+  while (waiting.oldest != nullptr && !waiting.is_being_asked) {
+    fence* oldest = waiting.oldest;
+    waiting.is_being_asked = true;
+    lock.unlock();
+    const CUresult result = cuda().cuEventQuery(oldest->event);
+    lock.lock();
+    waiting.is_being_asked = false;
     if (result == CUDA_ERROR_NOT_READY) return;
     check(result, "asking after earlier launches");
-    recycle(std::exchange(waiting.oldest, waiting.oldest->next));
+    waiting.oldest = oldest->next;
+    recycle(oldest);
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <list>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 #include "memory/block.hpp"
 
@@ -48,15 +48,16 @@ class fences {
     std::thread::id thread;
     fence* oldest;
     fence* newest;
+    bool is_being_asked;
   };
 
   fence* take_spare();
   queue& queue_of(CUstream stream);
-  void collect(queue& waiting);
+  void collect(queue& waiting, std::unique_lock<std::mutex>& lock);
   void recycle(fence* finished);
 
   std::mutex mutex_;
-  std::vector<queue> queues_;
+  std::list<queue> queues_;
   fence* spare_ = nullptr;
 };
 

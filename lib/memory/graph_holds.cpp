@@ -27,10 +27,12 @@ void graph_holds::anchor(CUgraph graph, CUfunction function, hold list) {
   const char* doing = "tying the list to the graph";
   CUuserObject object = nullptr;
   const auto destroy = [](void* dead) { delete static_cast<anchored*>(dead); };
-  check(cuda().cuUserObjectCreate(&object, made.get(), destroy, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
-        doing);
+  check(
+      cuda().cuUserObjectCreate(&object, made.get(), destroy, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
+      doing);
   static_cast<void>(made.release());
-  const CUresult result = cuda().cuGraphRetainUserObject(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
+  const CUresult result =
+      cuda().cuGraphRetainUserObject(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
   if (result != CUDA_SUCCESS) cuda().cuUserObjectRelease(object, 1);
   check(result, doing);
 }

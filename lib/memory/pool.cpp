@@ -11,6 +11,10 @@ namespace {
 
 constexpr size_t most_unusable_blocks = 256;
 
+// A longer list goes in pieces. The first arrive while the last are staged, which overlaps the two
+// copies and lets a few pinned blocks serve the whole list.
+constexpr size_t largest_staging = 2 << 20;
+
 // Powers of two from 4 KiB; from 1 MiB, four sizes to each doubling.
 size_t capacity_for(size_t bytes) {
   if (bytes == 0) return 0;
@@ -23,7 +27,7 @@ CUresult allocate_memory(block& empty) {
   if (empty.capacity == 0) return CUDA_SUCCESS;
   if (empty.kind == device_memory) return cuda().cuMemAlloc(&empty.address, empty.capacity);
   void* memory = nullptr;
-  const CUresult result = cuda().cuMemHostAlloc(&memory, empty.capacity, getenv("WC") ? CU_MEMHOSTALLOC_WRITECOMBINED : 0);
+  const CUresult result = cuda().cuMemHostAlloc(&memory, empty.capacity, 0);
   empty.address = reinterpret_cast<CUdeviceptr>(memory);
   return result;
 }
@@ -41,11 +45,11 @@ void free_contents(block& idle) {
 }  // namespace
 
 pool::blocks pool::acquire(size_t bytes, size_t device_bytes, CUstream stream) {
-  const size_t staging = capacity_for(bytes);
+  const size_t staging = capacity_for(std::min(bytes, largest_staging));
   const size_t device = capacity_for(device_bytes);
   const auto over_cap = [&] {
     const size_t queued = queued_bytes();
-    return queued != 0 && queued + staging + device > CUVARARGS_QUEUED_BYTES_CAP;
+    return queued != 0 && queued + capacity_for(bytes) + device > CUVARARGS_QUEUED_BYTES_CAP;
   };
   queued_.collect(stream);
   const std::lock_guard lock{mutex_};
@@ -59,6 +63,14 @@ pool::blocks pool::acquire(size_t bytes, size_t device_bytes, CUstream stream) {
   return {std::move(device_block), take(pinned_memory, staging)};
 }
 
+hold pool::acquire_staging(CUstream stream) {
+  queued_.collect(stream);
+  const std::lock_guard lock{mutex_};
+  sort_returned();
+  if (!is_cached(pinned_memory, largest_staging)) queued_.collect(), sort_returned();
+  return take(pinned_memory, largest_staging);
+}
+
 hold pool::acquire_empty() {
   const std::lock_guard lock{mutex_};
   return take(device_memory, 0);
@@ -67,7 +79,8 @@ hold pool::acquire_empty() {
 void pool::reserve(size_t bytes, size_t launches) {
   const size_t capacity = capacity_for(bytes);
   if (capacity == 0) return;
-  launches = std::min<size_t>(launches, std::max<size_t>(CUVARARGS_QUEUED_BYTES_CAP / 2 / capacity, 1));
+  launches =
+      std::min<size_t>(launches, std::max<size_t>(CUVARARGS_QUEUED_BYTES_CAP / 2 / capacity, 1));
   queued_.collect();
   const std::lock_guard lock{mutex_};
   sort_returned();
@@ -75,8 +88,10 @@ void pool::reserve(size_t bytes, size_t launches) {
   std::deque<fences::pending> events;
   for (size_t launch = 0; launch < launches; ++launch) {
     blocks.push_back(take(device_memory, capacity));
-    blocks.push_back(take(pinned_memory, capacity));
-    events.emplace_back(queued_, hold{});
+    for (size_t staged = 0; staged < bytes; staged += largest_staging) {
+      blocks.push_back(take(pinned_memory, std::min(capacity, largest_staging)));
+      events.emplace_back(queued_, hold{});
+    }
   }
 }
 

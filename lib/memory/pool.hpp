@@ -21,6 +21,9 @@ class pool {
   // for memory that is not ours. `stream` is where finished work is looked for first.
   blocks acquire(size_t bytes, size_t device_bytes, CUstream stream);
 
+  // One more of the largest staging blocks, for a list that acquire has admitted.
+  hold acquire_staging(CUstream stream);
+
   // A device block with no memory of its own.
   hold acquire_empty();
 

@@ -9,14 +9,13 @@
 namespace cuvarargs::lib {
 namespace {
 
-// The type within what detail::spelled gave, which the record may have cut short.
+// The type within what cuvarargs_spelled gave, which the record may have cut short.
 std::string spelled_name(std::string_view function) {
   const size_t equals = function.find('=');
   if (equals == std::string_view::npos) return {};
   std::string_view name = trimmed(function.substr(equals + 1));
   take_suffix(name, "]");
-  take_prefix(name, "cuvarargs::detail::");  // g++ leaves it out
-  if (take_prefix(name, "types<")) take_suffix(name, ">");
+  if (take_prefix(name, "cuvarargs::detail::types<")) take_suffix(name, ">");
   return plain_class_name(name);
 }
 

@@ -34,7 +34,8 @@ T low_bytes(const u8* bytes, size_t size = sizeof(T)) {
 float half_value(u32 bits) {
   const auto exponent = static_cast<int>(bits >> 10 & 31U);
   const auto fraction = static_cast<float>(bits & 1023U);
-  float value = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+  float value =
+      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
   if (exponent == 31) value = fraction == 0 ? INFINITY : NAN;
   return bits >> 15 != 0 ? -value : value;
 }
@@ -120,7 +121,8 @@ std::vector<std::string> names_by_index(const list_view& list) {
   std::vector<std::string> names(list.header.name_slots == 0 ? 0 : list.header.count);
   for (u32 position = 0; position < list.header.name_slots; ++position) {
     const cuvarargs_name_slot slot = list.slot(position);
-    if (slot.length != 0) names[slot.index] = ' ' + quoted(list.base + slot.name_offset, slot.length);
+    if (slot.length != 0)
+      names[slot.index] = ' ' + quoted(list.base + slot.name_offset, slot.length);
   }
   return names;
 }

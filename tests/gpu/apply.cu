@@ -17,9 +17,10 @@ struct increment {
 };
 
 struct add_up {
-  __device__ void operator()(std::size_t item, std::size_t offset, span<const float> x, float* total,
-                             std::size_t* ends) const {
-    for (std::size_t at = threadIdx.x; at < x.size(); at += cuvarargs::chunk_threads) atomicAdd(total, x[at]);
+  __device__ void operator()(std::size_t item, std::size_t offset, span<const float> x,
+                             float* total, std::size_t* ends) const {
+    for (std::size_t at = threadIdx.x; at < x.size(); at += cuvarargs::chunk_threads)
+      atomicAdd(total, x[at]);
     atomicMax(reinterpret_cast<unsigned long long*>(ends + item), offset + x.size());
   }
 };
@@ -44,16 +45,19 @@ void check_random_batch(unsigned seed) {
   std::vector<std::array<std::size_t, 3>> items;  // length, and the offsets of x and y
   std::size_t end = 0;
   for (unsigned item = random() % 60; item > 0; --item) {
-    const std::size_t edges[] = {2, 4, 16, 128, 512, 2048, chunk_length, 3 * std::size_t{chunk_length}};
+    const std::size_t edges[] = {2,   4,    16,           128,
+                                 512, 2048, chunk_length, 3 * std::size_t{chunk_length}};
     const std::size_t length = edges[random() % 8] + random() % 5 - 2;
     const bool aligned = random() % 2 == 0;
     end = (end + 16) / 16 * 16;
-    items.push_back({length, end + (aligned ? 0 : random() % 4), end + (aligned ? 0 : random() % 4)});
+    items.push_back(
+        {length, end + (aligned ? 0 : random() % 4), end + (aligned ? 0 : random() % 4)});
     end += length + 4;
   }
   std::vector<X> x(end);
   std::vector<Y> y(end);
-  for (std::size_t at = 0; at < end; ++at) x[at] = static_cast<X>(random() % 20), y[at] = static_cast<Y>(random() % 20);
+  for (std::size_t at = 0; at < end; ++at)
+    x[at] = static_cast<X>(random() % 20), y[at] = static_cast<Y>(random() % 20);
   const device_array<X> device_x{x};
   const device_array<Y> device_y{y};
   cuvarargs::batch<X*, const Y*, int> tensors;
@@ -61,8 +65,10 @@ void check_random_batch(unsigned seed) {
     const int a = static_cast<int>(random() % 5);
     const bool in_place = std::is_same_v<X, Y> && a == 0;
     const Y* source = in_place ? reinterpret_cast<const Y*>(&x[x_at]) : &y[y_at];
-    tensors.add(length, device_x.data() + x_at,
-                in_place ? reinterpret_cast<const Y*>(device_x.data() + x_at) : device_y.data() + y_at, a + 1);
+    tensors.add(
+        length, device_x.data() + x_at,
+        in_place ? reinterpret_cast<const Y*>(device_x.data() + x_at) : device_y.data() + y_at,
+        a + 1);
     for (std::size_t at = 0; at < length; ++at) mix{}(x[x_at + at], source[at], a + 1);
   }
   cuvarargs::apply(mix{}, tensors);
@@ -102,7 +108,8 @@ TEST_CASE("apply_chunks gives each chunk its item, offset and per-item pointers"
   const device_array<float> values{host};
   const device_array<float> totals{5};
   const device_array<std::size_t> ends{5};
-  cuvarargs::batch<const float*, cuvarargs::per_item<float*>, cuvarargs::per_item<std::size_t*>> tensors;
+  cuvarargs::batch<const float*, cuvarargs::per_item<float*>, cuvarargs::per_item<std::size_t*>>
+      tensors;
   const std::vector<std::size_t> lengths{0, 2, 0, 1, 2 * chunk_length + 1};
   const float* next = values.data();
   for (const std::size_t length : lengths) {
@@ -130,7 +137,9 @@ TEST_CASE("a batch may be kept, captured, and of elements of odd size") {
   tensors.clear();
   for (int turn = 0; turn < 3; ++turn) cuda_ok(cudaGraphLaunch(graph.get(), stream));
   const std::vector<rgb> found = pixels.read();
-  CHECK(std::all_of(found.begin(), found.end(), [](rgb pixel) { return pixel.red == 1 && pixel.green == 28 && pixel.blue == 3; }));
+  CHECK(std::all_of(found.begin(), found.end(), [](rgb pixel) {
+    return pixel.red == 1 && pixel.green == 28 && pixel.blue == 3;
+  }));
 }
 
 TEST_CASE("a tensor may have more than 2^31 elements" * doctest::test_suite("unsanitized")) {

@@ -25,18 +25,21 @@ __global__ void record(unsigned char* out, Ts... values) {
 }
 
 using pool = std::tuple<char, unsigned short, int, unsigned long, long long, float, double, __half,
-                        __nv_bfloat162, uchar3, float3, int4, double2, cuda::std::complex<float>, seven, mode,
-                        aligned<16>, aligned<32>, aligned<64>, aligned<128>, float*, const seven*,
-                        void**>;
+                        __nv_bfloat162, uchar3, float3, int4, double2, cuda::std::complex<float>,
+                        seven, mode, aligned<16>, aligned<32>, aligned<64>, aligned<128>, float*,
+                        const seven*, void**>;
 
 template <std::size_t Seed, std::size_t Position>
 using random_type =
-    std::tuple_element_t<cuvarargs::detail::mix(cuvarargs::detail::mix(1, Seed), Position) % std::tuple_size_v<pool>, pool>;
+    std::tuple_element_t<cuvarargs::detail::mix(cuvarargs::detail::mix(1, Seed), Position) %
+                             std::tuple_size_v<pool>,
+                         pool>;
 
 template <typename T>
 T random_value(std::mt19937& random, std::vector<unsigned char>& log) {
   T value;
-  for (std::size_t at = 0; at < sizeof value; ++at) log.push_back(static_cast<unsigned char>(random()));
+  for (std::size_t at = 0; at < sizeof value; ++at)
+    log.push_back(static_cast<unsigned char>(random()));
   std::memcpy(static_cast<void*>(&value), &log[log.size() - sizeof value], sizeof value);
   return value;
 }
@@ -68,7 +71,9 @@ struct comparison {
   // Braces, unlike a call, evaluate in order.
   template <typename... Ts>
   struct launcher {
-    explicit launcher(unsigned char* out, const Ts&... arguments) { record<<<1, 1>>>(out, arguments...); }
+    explicit launcher(unsigned char* out, const Ts&... arguments) {
+      record<<<1, 1>>>(out, arguments...);
+    }
   };
 
   template <typename... Ts>
@@ -104,7 +109,8 @@ TEST_CASE_FIXTURE(comparison, "200 kernels with random signatures get what <<<>>
   compare_all(std::make_index_sequence<200>{});
 }
 
-TEST_CASE_FIXTURE(comparison, "vectors, tail padding and over-aligned structs do not shift their neighbours") {
+TEST_CASE_FIXTURE(comparison,
+                  "vectors, tail padding and over-aligned structs do not shift their neighbours") {
   compare<int4>();
   compare<float3, float4>();
   compare<short>();
@@ -126,10 +132,14 @@ TEST_CASE("call takes no arguments, views and opaque bytes") {
 
 TEST_CASE("call refuses a wrong count or type, and launches nothing") {
   const device_array<unsigned char> out{16};
-  const auto call = [&](auto... arguments) { cuvarargs::call(record<int, int, int, float>, {1, 1}, out.data(), arguments...); };
+  const auto call = [&](auto... arguments) {
+    cuvarargs::call(record<int, int, int, float>, {1, 1}, out.data(), arguments...);
+  };
   CHECK_REFUSED(COUNT_MISMATCH, "expected 5 arguments, found 4", call(1, 2, 3));
   CHECK_REFUSED(COUNT_MISMATCH, "expected 5 arguments, found 6", call(1, 2, 3, 4.0F, 5));
-  CHECK_REFUSED(TYPE_MISMATCH, "(unsigned char*, int, int, int, float): expected float, found double", call(1, 2, 3, 2.0));
+  CHECK_REFUSED(TYPE_MISMATCH,
+                "(unsigned char*, int, int, int, float): expected float, found double",
+                call(1, 2, 3, 2.0));
   CHECK_REFUSED(TYPE_MISMATCH, "argument 4 of record<", call(1, 2, 3, 4));
   CHECK(out.read() == std::vector<unsigned char>(16));
 }

@@ -9,7 +9,8 @@
 
 #include "support/jit.hpp"
 
-#define DRIVER(function) reinterpret_cast<decltype(&function)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), #function))
+#define DRIVER(function) \
+  reinterpret_cast<decltype(&function)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), #function))
 
 inline int gpu_architecture() {
   cudaDeviceProp gpu{};
@@ -33,7 +34,8 @@ class loaded_library {
   }
 
   // One thread, through the C ABI.
-  void launch(const char* name, const cuvarargs::list& parameters, const cuvarargs::list& values) const {
+  void launch(const char* name, const cuvarargs::list& parameters,
+              const cuvarargs::list& values) const {
     const cuvarargs_kernel target{sizeof target, nullptr, kernel(name), nullptr};
     const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
     const cuvarargs_arguments arguments{sizeof arguments, cuvarargs::detail::bytes_of(parameters),

@@ -41,8 +41,14 @@ inline constexpr transport transports[] = {transport::parameters, transport::spi
     case transport::kept:
       return cuvarargs::launch(sum, where, total, upload(list{}.push(first, second), stream));
     case transport::slab:
-      return cuvarargs::launch(sum, where, total, upload(list{}.push(first, second), tables, stream));
+      return cuvarargs::launch(sum, where, total,
+                               upload(list{}.push(first, second), tables, stream));
   }
+}
+
+// compute-sanitizer takes milliseconds for each launch, so long loops are shortened for it.
+inline int unless_sanitized(int count, int shortened) {
+  return std::getenv("SANITIZED") == nullptr ? count : shortened;
 }
 
 template <typename Work>

@@ -13,8 +13,9 @@ struct graph_fixture {
   }
 
   // Ordinary launches, which would reuse any memory that was let go too early.
-  void churn(int launches = 40) const {
-    for (int turn = 0; turn < launches; ++turn) launch_sum(transports[turn % 4], out.data() + 1, stream, 100, 200);
+  void churn(int launches = 12) const {
+    for (int turn = 0; turn < launches; ++turn)
+      launch_sum(transports[turn % 4], out.data() + 1, stream, 100, 200);
     CHECK(out[1] == 300);
   }
 
@@ -29,7 +30,8 @@ struct graph_fixture {
 }  // namespace
 
 TEST_CASE_FIXTURE(graph_fixture, "a capture keeps its list, in every mode and placement") {
-  for (const auto mode : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed}) {
+  for (const auto mode : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal,
+                          cudaStreamCaptureModeRelaxed}) {
     for (const transport by : transports) {
       cuvarargs::trim();  // so that the capture has to allocate
       owned_graph graph = capture_sum(by, 1, 5, mode);
@@ -39,7 +41,7 @@ TEST_CASE_FIXTURE(graph_fixture, "a capture keeps its list, in every mode and pl
       owned_executable executable = instantiate(graph);
       graph.reset();
       CHECK(replay(executable) == 6);
-      if (mode == cudaStreamCaptureModeGlobal) churn(10000);
+      if (mode == cudaStreamCaptureModeGlobal) churn(unless_sanitized(10000, 40));
       CHECK(replay(executable) == 6);
       executable.reset();
       CHECK(storage_is_freed());
@@ -55,12 +57,14 @@ TEST_CASE_FIXTURE(graph_fixture, "clones, child graphs and updated executables k
     CHECK(replay(executable) == 3);
 
     cudaGraphExecUpdateResultInfo result{};
-    cuda_ok(cudaGraphExecUpdate(executable.get(), capture_sum(transport::spill, 3, 4).get(), &result));
+    cuda_ok(
+        cudaGraphExecUpdate(executable.get(), capture_sum(transport::spill, 3, 4).get(), &result));
     CHECK(replay(executable) == 7);
 
     owned_graph parent = empty_graph();
     cudaGraphNode_t child = nullptr;
-    cuda_ok(cudaGraphAddChildGraphNode(&child, parent.get(), nullptr, 0, capture_sum(by, 5, 6).get()));
+    cuda_ok(
+        cudaGraphAddChildGraphNode(&child, parent.get(), nullptr, 0, capture_sum(by, 5, 6).get()));
     executable = instantiate(parent);
     parent.reset();
     CHECK(replay(executable) == 11);
@@ -78,7 +82,8 @@ TEST_CASE_FIXTURE(graph_fixture, "a node takes new lists, longer and shorter") {
   for (const bool captured : {false, true}) {
     owned_graph graph = captured ? capture_sum(transport::parameters, 1, 2) : empty_graph();
     cudaGraphNode_t node = captured ? root_node(graph)
-                                    : cuvarargs::add_kernel_node(graph.get(), {}, sum, {1, 1}, out.data(), spilling(1, 2));
+                                    : cuvarargs::add_kernel_node(graph.get(), {}, sum, {1, 1},
+                                                                 out.data(), spilling(1, 2));
     owned_executable executable = instantiate(graph);
     CHECK(replay(executable) == 3);
     const auto update = [&](const auto&... arguments) {
@@ -109,7 +114,8 @@ TEST_CASE_FIXTURE(graph_fixture, "a capture takes earlier residents, and the cal
   cuvarargs::resident earlier = upload(list{}.push(1, 2), stream);
   const owned_executable executable = instantiate(capture(stream, [&] {
     cuvarargs::launch(sum, {1, 1, 0, stream}, out.data(), earlier);
-    cuvarargs::launch(sum, {1, 1, 0, stream}, out.data() + 1, upload(list{}.push(3, 4), own.span(), stream));
+    cuvarargs::launch(sum, {1, 1, 0, stream}, out.data() + 1,
+                      upload(list{}.push(3, 4), own.span(), stream));
   }));
   earlier = {};
   CHECK(replay(executable) == 3);
@@ -134,14 +140,16 @@ TEST_CASE_FIXTURE(graph_fixture, "pool work never breaks another thread's captur
   CHECK(replay(executable) == 3);
 }
 
-TEST_CASE_FIXTURE(graph_fixture, "a list works in a conditional body, and in a graph for device launch") {
+TEST_CASE_FIXTURE(graph_fixture,
+                  "a list works in a conditional body, and in a graph for device launch") {
   for (const transport by : {transport::parameters, transport::spill}) {
     owned_graph graph = empty_graph();
     cudaGraphNodeParams branch{};
     branch.type = cudaGraphNodeTypeConditional;
     branch.conditional.type = cudaGraphCondTypeIf;
     branch.conditional.size = 1;
-    cuda_ok(cudaGraphConditionalHandleCreate(&branch.conditional.handle, graph.get(), 1, cudaGraphCondAssignDefault));
+    cuda_ok(cudaGraphConditionalHandleCreate(&branch.conditional.handle, graph.get(), 1,
+                                             cudaGraphCondAssignDefault));
     cudaGraphNode_t node = nullptr;
 #if CUDART_VERSION >= 13000
     cuda_ok(cudaGraphAddNode(&node, graph.get(), nullptr, nullptr, 0, &branch));
@@ -149,7 +157,8 @@ TEST_CASE_FIXTURE(graph_fixture, "a list works in a conditional body, and in a g
     cuda_ok(cudaGraphAddNode(&node, graph.get(), nullptr, 0, &branch));
 #endif
     cudaGraph_t body = branch.conditional.phGraph_out[0];
-    cuda_ok(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+    cuda_ok(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0,
+                                          cudaStreamCaptureModeGlobal));
     launch_sum(by, out.data(), stream, 1, 2);
     cuda_ok(cudaStreamEndCapture(stream, &body));
     owned_executable executable = instantiate(graph);

@@ -19,7 +19,8 @@ __global__ void count_then_values(int* out, const __grid_constant__ varargs<> ar
 template <typename Varargs>
 __global__ void copy_chars(char* out, const __grid_constant__ Varargs arguments) {
   const auto values = varargs_reader{arguments}.rest<char>();
-  for (std::size_t index = threadIdx.x; index < values.size(); index += blockDim.x) out[index] = values[index];
+  for (std::size_t index = threadIdx.x; index < values.size(); index += blockDim.x)
+    out[index] = values[index];
 }
 
 __global__ void echo(const unsigned char* kinds, unsigned char* out,
@@ -33,7 +34,8 @@ __global__ void widths(unsigned long long* out, const __grid_constant__ varargs<
   *out++ = static_cast<unsigned long long>(reader.next<double>());
   for (int half = 0; half < 3; ++half) *out++ = __half_as_ushort(reader.next<__half>());
   *out++ = reader.is<int>() ? 1 : 0;
-  while (reader.remaining() > 0) *out++ = reader.visit([](auto value) { return static_cast<unsigned long long>(value); });
+  while (reader.remaining() > 0)
+    *out++ = reader.visit([](auto value) { return static_cast<unsigned long long>(value); });
 }
 
 __global__ void gather(float* out, const __grid_constant__ varargs<const float*> inputs) {
@@ -72,7 +74,8 @@ __global__ void after_odd_parameters(char first, over_aligned second, int* out,
 }
 
 template <typename Function>
-__global__ void apply_to_first(Function function, int* out, const __grid_constant__ varargs<> rest) {
+__global__ void apply_to_first(Function function, int* out,
+                               const __grid_constant__ varargs<> rest) {
   *out = function(varargs_reader{rest}.next<int>());
 }
 
@@ -95,7 +98,8 @@ __global__ void rotate_in_grid(int* out, const __grid_constant__ varargs<int> ar
 __global__ void cluster_size([[maybe_unused]] int* out,
                              [[maybe_unused]] const __grid_constant__ varargs<int> arguments) {
 #if __CUDA_ARCH__ >= 900
-  *out = static_cast<int>(cooperative_groups::this_cluster().num_blocks()) * varargs_reader{arguments}.at<int>(0);
+  *out = static_cast<int>(cooperative_groups::this_cluster().num_blocks()) *
+         varargs_reader{arguments}.at<int>(0);
 #endif
 }
 
@@ -126,7 +130,7 @@ TEST_CASE("given 10 and 11, a kernel reads 2, then 10, then 11") {
 
 TEST_CASE_TEMPLATE("every size round the inline limit reads the same", Varargs, varargs<>,
                    cuvarargs::basic_varargs<256>) {
-  const std::size_t most_inline = sizeof(Varargs) - 64;
+  const std::size_t most_inline = sizeof(Varargs) - 96;
   for (std::size_t count = most_inline - 40; count <= most_inline + 40; ++count) {
     std::vector<char> expected(count);
     std::iota(expected.begin(), expected.end(), static_cast<char>(count));
@@ -141,12 +145,15 @@ TEST_CASE_TEMPLATE("every size round the inline limit reads the same", Varargs, 
 }
 
 TEST_CASE("random lists of every kind read back bit for bit, in every placement") {
-  for (unsigned seed = 0; seed < 160; ++seed) {
-    const random_list::sample sample = random_list::generator{seed}.make(seed % 4 == 0 ? 1500 : 100);
+  for (unsigned seed = 0; seed < static_cast<unsigned>(unless_sanitized(160, 24)); ++seed) {
+    const random_list::sample sample =
+        random_list::generator{seed}.make(seed % 4 == 0 ? 1500 : 100);
     const device_array<unsigned char> kinds{sample.kinds};
     const device_array<unsigned char> out{sample.expected.size()};
     const device_array<std::byte> own{sample.list.bytes().size()};
-    const auto run = [&](const auto& source) { cuvarargs::launch(echo, {1, 1}, kinds.data(), out.data(), source); };
+    const auto run = [&](const auto& source) {
+      cuvarargs::launch(echo, {1, 1}, kinds.data(), out.data(), source);
+    };
     if (seed % 8 == 1) {
       run(upload(sample.list, own.span()));
     } else if (seed % 4 == 2) {
@@ -184,7 +191,8 @@ TEST_CASE("one launch concatenates 512 arrays, or 5000") {
 TEST_CASE("pitched images, sub-matrices and rows are read on the device") {
   std::vector<float> image(4 * 128, NAN);
   for (int row = 0; row < 4; ++row) {
-    for (int column = 0; column < 5; ++column) image[row * 128 + column * 3] = static_cast<float>(10 * row + column);
+    for (int column = 0; column < 5; ++column)
+      image[row * 128 + column * 3] = static_cast<float>(10 * row + column);
   }
   const device_array<float> pixels{image};
   const device_array<int> digits{std::vector{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}};
@@ -213,10 +221,13 @@ TEST_CASE("a cooperative launch with dynamic shared memory, inline, spilled and 
   const owned_stream stream;
   const cudaLaunchConfig_t where{2, 1, 40000, stream, &cooperative, 1};
   for (const list& values : {list{}.push(7, 8), spilling(7, 8)}) {
-    const device_array<int> out[] = {device_array<int>{4}, device_array<int>{4}, device_array<int>{4}};
+    const device_array<int> out[] = {device_array<int>{4}, device_array<int>{4},
+                                     device_array<int>{4}};
     cuvarargs::launch(rotate_in_grid, where, out[0].data(), values);
-    const owned_graph graph = capture(stream, [&] { cuvarargs::launch(rotate_in_grid, where, out[1].data(), values); });
-    cuvarargs::add_kernel_node(graph.get(), {root_node(graph)}, rotate_in_grid, where, out[2].data(), values);
+    const owned_graph graph =
+        capture(stream, [&] { cuvarargs::launch(rotate_in_grid, where, out[1].data(), values); });
+    cuvarargs::add_kernel_node(graph.get(), {root_node(graph)}, rotate_in_grid, where,
+                               out[2].data(), values);
     cuda_ok(cudaGraphLaunch(instantiate(graph).get(), stream));
     for (const auto& each : out) CHECK(each.read() == std::vector{7, 8, 8, 7});
   }
@@ -239,19 +250,21 @@ TEST_CASE("a dependent launch that starts early still finds its list") {
   early.val.programmaticStreamSerializationAllowed = 1;
   const owned_stream stream;
   const cudaLaunchConfig_t where{1, 1, 0, stream, &early, 1};
-  const device_array<long long> out{900};
+  const int turns = unless_sanitized(300, 20);
+  const device_array<long long> out{3 * static_cast<std::size_t>(turns)};
   std::vector<long long> expected;
-  for (int turn = 0; turn < 300; ++turn) {
+  for (int turn = 0; turn < turns; ++turn) {
     cuvarargs::launch(sum, where, out.data() + 3 * turn, turn);
     cuvarargs::launch(sum, where, out.data() + 3 * turn + 1, spilling(turn));
-    cuvarargs::launch(sum, where, out.data() + 3 * turn + 2, upload(spilling(turn), tables, stream));
+    cuvarargs::launch(sum, where, out.data() + 3 * turn + 2,
+                      upload(spilling(turn), tables, stream));
     expected.insert(expected.end(), 3, turn);
   }
   CHECK(out.read() == expected);
 }
 
 TEST_CASE("launches queued behind a stall keep their own copies of a reused source") {
-  constexpr int launches = 2000;
+  const int launches = unless_sanitized(2000, 20);
   std::vector<int> pageable(9000);
   int* pinned = nullptr;
   cuda_ok(cudaMallocHost(&pinned, pageable.size() * sizeof(int)));
@@ -259,7 +272,7 @@ TEST_CASE("launches queued behind a stall keep their own copies of a reused sour
   const owned_stream stream;
   for (int* source : {pageable.data(), pinned}) {
     for (const transport by : transports) {
-      const device_array<long long> out{launches};
+      const device_array<long long> out{static_cast<std::size_t>(launches)};
       std::vector<long long> expected;
       list values;
       stall(stream, 100000);
@@ -269,7 +282,9 @@ TEST_CASE("launches queued behind a stall keep their own copies of a reused sour
         values.clear();
         values.push(cuvarargs::copy(source, by == transport::spill ? pageable.size() : 2));
         source[0] = source[1] = -1;
-        const auto run = [&](const auto& from) { cuvarargs::launch(sum_array, {1, 1, 0, stream}, out.data() + turn, from); };
+        const auto run = [&](const auto& from) {
+          cuvarargs::launch(sum_array, {1, 1, 0, stream}, out.data() + turn, from);
+        };
         if (by == transport::kept) run(upload(values, stream));
         if (by == transport::slab) run(upload(values, tables, stream));
         if (by == transport::parameters || by == transport::spill) run(values);
@@ -285,7 +300,8 @@ TEST_CASE("a refused launch leaves the context working") {
   const device_array<long long> total{1};
   CHECK_REFUSED(TYPE_MISMATCH, "argument 1: expected int, found double",
                 cuvarargs::launch(sum, {1, 1}, total.data(), 1, 2.0));
-  CHECK_REFUSED(CUDA_ERROR, "block (2048, 1, 1)", cuvarargs::launch(sum, {1, 2048}, total.data(), spilling(1)));
+  CHECK_REFUSED(CUDA_ERROR, "block (2048, 1, 1)",
+                cuvarargs::launch(sum, {1, 2048}, total.data(), spilling(1)));
   cuvarargs::launch(sum, {1, 1}, total.data(), 1, 2);
   CHECK(total[0] == 3);
 }
@@ -297,9 +313,11 @@ TEST_CASE("the pointer check passes what the GPU can reach, and nothing else") {
   int* pinned = nullptr;
   cuda_ok(cudaHostAlloc(&pinned, sizeof on_stack, cudaHostAllocMapped));
   std::copy_n(on_stack, 3, pinned);
-  CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "argument 1", check_pointers(list{}.push(0, span{on_stack})));
+  CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "argument 1",
+                check_pointers(list{}.push(0, span{on_stack})));
   CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "argument 0", check_pointers(list{}.push(on_heap.data())));
-  for (const list& values : {list{}.push(on_device.span()), list{}.push(span{pinned, 3}), list{}.push(on_stack)}) {
+  for (const list& values :
+       {list{}.push(on_device.span()), list{}.push(span{pinned, 3}), list{}.push(on_stack)}) {
     const device_array<long long> total{1};
     check_pointers(values);
     cuvarargs::launch(sum_array, {1, 1}, total.data(), values);

@@ -9,7 +9,8 @@ static __constant__ cuvarargs::slab<4000> tables;
 static __device__ int total;
 
 __global__ void sum_1(int* out, const __grid_constant__ cuvarargs::varargs<int> arguments);
-__global__ void JOIN(sum_, PART)(int* out, const __grid_constant__ cuvarargs::varargs<int> arguments) {
+__global__ void JOIN(sum_, PART)(int* out,
+                                 const __grid_constant__ cuvarargs::varargs<int> arguments) {
   *out = 0;
   cuvarargs::varargs_reader{arguments, tables}.for_each<int>([&](int value) { *out += value; });
 }
@@ -18,7 +19,8 @@ __global__ void JOIN(sum_, PART)(int* out, const __grid_constant__ cuvarargs::va
 static int run(void (*kernel)(int*, cuvarargs::varargs<int>)) {
   void* out = nullptr;
   cudaGetSymbolAddress(&out, total);
-  const cuvarargs::resident kept = cuvarargs::upload(cuvarargs::list{}.push(PART, 2 * PART), tables);
+  const cuvarargs::resident kept =
+      cuvarargs::upload(cuvarargs::list{}.push(PART, 2 * PART), tables);
 #if PART == 10
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;

@@ -33,7 +33,8 @@ TEST_CASE("any CUDA check sees a fault, and it is printed at exit if nobody aske
 }
 
 TEST_CASE("last_fault needs no wait, and later launches report the fault too") {
-  CHECK(scenario("last-fault") == "11 argument 0: the list has only 0\nargument 0: the list has only 0\n");
+  CHECK(scenario("last-fault") ==
+        "11 argument 0: the list has only 0\nargument 0: the list has only 0\n");
 }
 
 TEST_CASE("a parameter without __grid_constant__ is named") {
@@ -42,7 +43,8 @@ TEST_CASE("a parameter without __grid_constant__ is named") {
 }
 
 TEST_CASE("a kernel for another format version says to rebuild it") {
-  check_start(scenario("other-version"), "33 the kernel was built for format version 2, and the list has version 1");
+  check_start(scenario("other-version"),
+              "33 the kernel was built for format version 2, and the list has version 1");
 }
 
 TEST_CASE("a kernel for another GPU names both architectures") {
@@ -72,7 +74,8 @@ TEST_CASE("a program may exit with residents alive, and with work running") {
 
 TEST_CASE("launches go on after cudaDeviceReset, and old residents are refused") {
   CHECK(scenario("reset") ==
-        "6\n9\n45 the resident was uploaded before its device was reset: upload the list again\n1 1\n");
+        "6\n9\n45 the resident was uploaded before its device was reset: upload the list again\n1 "
+        "1\n");
 }
 
 TEST_CASE("a child may launch unless its parent has") {

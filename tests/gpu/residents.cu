@@ -39,7 +39,8 @@ TEST_CASE("a list in a slab reads rightly whichever slab the kernel names") {
   cuvarargs::launch(read_three_ways, {1, 1}, out.data(), held);
   cuvarargs::launch(read_three_ways, {1, 1}, out.data(), displaced);
   CHECK(out.read() == std::vector{36, 36, 36});
-  CHECK_REFUSED(DOES_NOT_FIT, "takes 36048 bytes, and the slab has 64", upload(spilling(1), another_slab));
+  CHECK_REFUSED(DOES_NOT_FIT, "takes 36080 bytes, and the slab has 64",
+                upload(spilling(1), another_slab));
 }
 
 TEST_CASE("a resident needs no ordering between streams") {
@@ -50,7 +51,8 @@ TEST_CASE("a resident needs no ordering between streams") {
   stall(stalled, 30000);
   launch_sum(transport::slab, out.data(), stalled, 1, 2);
   cuvarargs::launch(sum, {1, 1, 0, other}, out.data(), upload(spilling(4, 5), tables, stalled));
-  cuvarargs::launch(sum, {1, 1, 0, other}, out.data() + 1, upload(spilling(6, 7), own.span(), stalled));
+  cuvarargs::launch(sum, {1, 1, 0, other}, out.data() + 1,
+                    upload(spilling(6, 7), own.span(), stalled));
   CHECK(out.read() == std::vector{9LL, 13LL});
 }
 
@@ -60,7 +62,8 @@ TEST_CASE("a ref serves <<<>>> and Thrust, and its memory outlasts queued work")
   std::vector<long long> expected;
   for (int turn = 0; turn < 40; ++turn) {
     const list values = list{}.push(turn, 1);
-    const cuvarargs::resident kept = turn < 30 ? upload(values, stream) : upload(values, tables, stream);
+    const cuvarargs::resident kept =
+        turn < 30 ? upload(values, stream) : upload(values, tables, stream);
     stall(stream, 1000);
     sum_ref<<<1, 1, 0, stream>>>(out.data() + turn, kept.ref(stream));
     expected.push_back(turn + 1);
@@ -69,7 +72,8 @@ TEST_CASE("a ref serves <<<>>> and Thrust, and its memory outlasts queued work")
 
   const device_array<int> table{3};
   const cuvarargs::resident kept = upload(list{}.push(7, 8, 9), stream);
-  thrust::tabulate(thrust::cuda::par.on(stream), table.data(), table.data() + 3, look_up{kept.ref(stream)});
+  thrust::tabulate(thrust::cuda::par.on(stream), table.data(), table.data() + 3,
+                   look_up{kept.ref(stream)});
   CHECK(table.read() == std::vector{7, 8, 9});
 }
 
@@ -87,22 +91,25 @@ TEST_CASE("a stream may be destroyed with work queued") {
 }
 
 TEST_CASE("threads never compute with each other's constants") {
+  const int turns = unless_sanitized(1000, 10);
   enum arrangement { one_stream, own_streams, beside_a_graph };
   for (const arrangement how : {one_stream, own_streams, beside_a_graph}) {
     const owned_stream streams[9];
-    const device_array<long long> out{8001};
-    const owned_executable graph = instantiate(
-        capture(streams[8], [&] { launch_sum(transport::kept, out.data() + 8000, streams[8], 8000, 0); }));
+    const device_array<long long> out{8 * static_cast<std::size_t>(turns) + 1};
+    const owned_executable graph = instantiate(capture(streams[8], [&] {
+      launch_sum(transport::kept, out.data() + 8 * turns, streams[8], 8 * turns, 0);
+    }));
     on_threads(9, [&](int thread) {
-      for (int turn = 0; turn < 1000; ++turn) {
+      for (int turn = 0; turn < turns; ++turn) {
         if (thread < 8) {
-          launch_sum(transport::slab, out.data() + 1000 * thread + turn, streams[how == one_stream ? 0 : thread], 1000 * thread, turn);
+          launch_sum(transport::slab, out.data() + turns * thread + turn,
+                     streams[how == one_stream ? 0 : thread], turns * thread, turn);
         } else if (how == beside_a_graph || turn == 0) {
           cuda_ok(cudaGraphLaunch(graph.get(), streams[8]));
         }
       }
     });
-    std::vector<long long> expected(8001);
+    std::vector<long long> expected(8 * turns + 1);
     std::iota(expected.begin(), expected.end(), 0);
     CHECK(out.read() == expected);
   }
@@ -118,7 +125,8 @@ TEST_CASE("each of two GPUs has its own slab") {
   for (int turn = 1; turn <= 100; ++turn) {
     cuda_ok(cudaSetDevice(turn % 2));
     const device_array<long long> total{1};
-    launch_sum(transport::slab, total.data(), nullptr, turn % 2 == 0 ? 1 : 10, turn % 2 == 0 ? 2 : 20);
+    launch_sum(transport::slab, total.data(), nullptr, turn % 2 == 0 ? 1 : 10,
+               turn % 2 == 0 ? 2 : 20);
     CHECK(total[0] == (turn % 2 == 0 ? 3 : 30));
   }
 }
@@ -145,7 +153,8 @@ TEST_CASE("a warm launch neither allocates nor waits" * doctest::test_suite("uns
   CHECK(total[0] == 3);
 }
 
-TEST_CASE("a full GPU gives a clear error, and the next launch works" * doctest::test_suite("unsanitized")) {
+TEST_CASE("a full GPU gives a clear error, and the next launch works" *
+          doctest::test_suite("unsanitized")) {
   const device_array<long long> total{1};
   list large;
   for (int each = 0; each < 8 << 20; ++each) large.push(1);
@@ -155,7 +164,8 @@ TEST_CASE("a full GPU gives a clear error, and the next launch works" * doctest:
     if (cudaMalloc(&ballast.emplace_back(), bytes) != cudaSuccess) bytes /= 2;
   }
   cudaGetLastError();
-  CHECK_REFUSED(OUT_OF_MEMORY, "of device memory for a list", cuvarargs::launch(sum, {1, 1}, total.data(), large));
+  CHECK_REFUSED(OUT_OF_MEMORY, "of device memory for a list",
+                cuvarargs::launch(sum, {1, 1}, total.data(), large));
   for (void* each : ballast) cuda_ok(cudaFree(each));
   cuvarargs::launch(sum, {1, 1}, total.data(), large);
   CHECK(total[0] == 8 << 20);

@@ -30,7 +30,8 @@ __global__ void misread(mistake which, float* out, const __grid_constant__ varar
   varargs_reader reader{arguments};
   if (which == wrong_type) *out = reader.at<float>(3);
   if (which == wrong_struct) *out = reader.at<geo::size>(0).x;
-  if (which == too_many) *out = static_cast<float>(reader.next<int>() + reader.next<int>() + reader.next<int>());
+  if (which == too_many)
+    *out = static_cast<float>(reader.next<int>() + reader.next<int>() + reader.next<int>());
   if (which == wrong_name) *out = reader.get<float>("d");
   if (which == wrong_row) *out = reader.next<cuvarargs::jagged<float>>()[4][0];
   if (which == wrong_group) reader.for_each<float>([&](float value) { *out += value; });
@@ -88,18 +89,22 @@ void reset_between_launches() {
   const device_array<char> guard{std::vector<char>(1 << 20, 7)};
   print_sum(spilling(4, 5));
   print_refusal(refusal_of([&] { cuvarargs::launch(sum, {1, 1}, nullptr, old); }));
-  const bool slab_is_free = upload(list{}, tables).placement() == cuvarargs::placement::constant_slab;
+  const bool slab_is_free =
+      upload(list{}, tables).placement() == cuvarargs::placement::constant_slab;
   std::printf("%d %d\n", slab_is_free, guard.read() == std::vector<char>(1 << 20, 7));
 }
 
 void launch_kernel_of_later_version() {
   const std::string version = "FORMAT_VERSION 1U";
-  const std::string cubin = compile_with_nvrtc(R"(
+  const std::string cubin = compile_with_nvrtc(
+      R"(
     #include <cuvarargs/reader_core.cuh>
     extern "C" __global__ void later(const __grid_constant__ cuvarargs::varargs<> list) {
       cuvarargs::varargs_reader{list}.next<int>();
-    })", gpu_architecture(), [&](std::string& header) {
-        if (contains(header, version)) header.replace(header.find(version), version.size(), "FORMAT_VERSION 2U");
+    })",
+      gpu_architecture(), [&](std::string& header) {
+        if (contains(header, version))
+          header.replace(header.find(version), version.size(), "FORMAT_VERSION 2U");
       });
   cuda_ok(cudaSetDevice(0));
   loaded_library{cubin}.launch("later", {}, list{}.push(1));
@@ -153,7 +158,8 @@ const std::map<std::string, void (*)()> scenarios = {
     {"host-pointer",
      [] {
        int on_stack = 0;
-       print_refusal(refusal_of([&] { cuvarargs::launch(misread, {1, 1}, wrong_type, nullptr, 1, &on_stack); }));
+       print_refusal(refusal_of(
+           [&] { cuvarargs::launch(misread, {1, 1}, wrong_type, nullptr, 1, &on_stack); }));
        print_sum(list{}.push(6));
      }},
     {"bare-launch", [] { cuvarargs::launch(sum, {1, 1}, nullptr); }},
@@ -181,6 +187,4 @@ const std::map<std::string, void (*)()> scenarios = {
 
 }  // namespace
 
-int main(int /*count*/, char** arguments) {
-  print_refusal(refusal_of(scenarios.at(arguments[1])));
-}
+int main(int /*count*/, char** arguments) { print_refusal(refusal_of(scenarios.at(arguments[1]))); }

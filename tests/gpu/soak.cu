@@ -13,10 +13,12 @@ constexpr int rounds = 10;
 constexpr int launches_per_round = 10'000'000 / threads / rounds;
 
 // The last argument is the sum of the others. counts[1] counts the lists where it is not.
-__global__ void audit(unsigned long long* counts, const __grid_constant__ cuvarargs::basic_varargs<1024, int> list) {
+__global__ void audit(unsigned long long* counts,
+                      const __grid_constant__ cuvarargs::basic_varargs<1024, int> list) {
   const auto values = varargs_reader{list, tables}.rest<int>();
   int total = 0;
-  for (std::size_t index = threadIdx.x; index + 1 < values.size(); index += 32) total += values[index];
+  for (std::size_t index = threadIdx.x; index + 1 < values.size(); index += 32)
+    total += values[index];
   for (int lanes = 16; lanes > 0; lanes /= 2) total += __shfl_down_sync(~0U, total, lanes);
   if (threadIdx.x != 0) return;
   atomicAdd(counts + (total == values[values.size() - 1] ? 0 : 1), 1);
@@ -53,12 +55,15 @@ struct worker {
     const cuvarargs::resident kept = upload(values, stream);
     for (int turn = 0; turn < launches_per_round; ++turn) {
       const unsigned choice = random() % 100;
-      if (turn % 100 == 0) cuda_ok(cudaGraphLaunch(graph.get(), stream)), total += graph_total, ++launched;
-      total += choice < 15 ? kept_total : fill(static_cast<int>(random() % (choice < 25 ? 3000 : 200)));
+      if (turn % 100 == 0)
+        cuda_ok(cudaGraphLaunch(graph.get(), stream)), total += graph_total, ++launched;
+      total +=
+          choice < 15 ? kept_total : fill(static_cast<int>(random() % (choice < 25 ? 3000 : 200)));
       ++launched;
       if (choice < 15) launch(kept);
       if (choice >= 15 && choice < 96) launch(values);
-      if (choice >= 96) launch(choice < 98 ? upload(values, stream) : upload(values, tables, stream));
+      if (choice >= 96)
+        launch(choice < 98 ? upload(values, stream) : upload(values, tables, stream));
     }
     cuvarargs::synchronize(stream);
   }
@@ -93,9 +98,11 @@ TEST_CASE("under a soak every result is right, and memory stays flat") {
     most_pooled = std::max(most_pooled, usage.device_cached + usage.pinned_cached);
     if (round == 2) early = measure();
   }
-  for (const worker& each : workers) CHECK(each.counts.read() == std::vector{each.launched, 0ULL, each.total});
+  for (const worker& each : workers)
+    CHECK(each.counts.read() == std::vector{each.launched, 0ULL, each.total});
   const footprint late = measure();
-  MESSAGE("most pooled ", most_pooled, "; host ", early.host, " to ", late.host, "; device ", early.device, " to ", late.device);
+  MESSAGE("most pooled ", most_pooled, "; host ", early.host, " to ", late.host, "; device ",
+          early.device, " to ", late.device);
   CHECK(most_pooled <= CUVARARGS_QUEUED_BYTES_CAP);
   CHECK(late.host < early.host + (32 << 20));
   CHECK(late.device < early.device + (16 << 20));

@@ -14,8 +14,8 @@ char* const somewhere = reinterpret_cast<char*>(0x1000);
 
 cuvarargs::detail::chunk chunk_of(const batch& tensors, std::size_t block) {
   using item = cuvarargs::detail::item_of<char*, float>;
-  return chunk_of_block(cuvarargs::varargs_reader{tensors.items()}.rest<item>(),
-                        static_cast<unsigned>(block));
+  return cuvarargs::detail::batch_table<item>{cuvarargs::varargs_reader{tensors.table()}}.chunk_of(
+      static_cast<unsigned>(block));
 }
 
 }  // namespace
@@ -25,18 +25,19 @@ TEST_CASE("every chunk of every item gets exactly one block") {
   batch tensors;
   for (int round = 0; round < 300; ++round) {
     tensors.clear();
-    std::multiset<std::pair<std::size_t, std::size_t>> expected;
+    std::multiset<std::array<std::size_t, 3>> expected;
     for (std::size_t item = 0, items = random() % 40; item < items; ++item) {
       const std::size_t edge = random() % 4 * chunk_length + random() % 3;
       const std::size_t length = edge == 0 ? 0 : edge - 1;
       tensors.add(length, somewhere, 0);
       for (std::size_t offset = 0; offset == 0 || offset < length; offset += chunk_length) {
-        expected.emplace(item, offset);
+        expected.insert({item, offset, std::min<std::size_t>(length - offset, chunk_length)});
       }
     }
     decltype(expected) found;
     for (std::size_t block = 0; block < tensors.blocks(); ++block) {
-      found.emplace(chunk_of(tensors, block).item, chunk_of(tensors, block).offset);
+      const auto [item, length, offset] = chunk_of(tensors, block);
+      found.insert({item, offset, length});
     }
     REQUIRE(found == expected);
   }
@@ -45,9 +46,9 @@ TEST_CASE("every chunk of every item gets exactly one block") {
 TEST_CASE("a batch's table grows with its items, not with their lengths") {
   batch small;
   batch huge;
-  small.add(1, somewhere, 0);
+  small.add(chunk_length + 1, somewhere, 0);
   huge.add((1ULL << 40) + 1, somewhere, 0);
-  CHECK(huge.items().bytes().size() == small.items().bytes().size());
+  CHECK(huge.table().bytes().size() == small.table().bytes().size());
   CHECK(chunk_of(huge, huge.blocks() - 1).offset == 1ULL << 40);
 }
 

@@ -49,7 +49,8 @@ TEST_CASE("names read alike in every order of pushing") {
 TEST_CASE("names that share a long prefix stay apart") {
   list values;
   CHECK_REFUSED(NAME_NOT_FOUND, "x", varargs_reader{values}.get<int>("x"));
-  CHECK_REFUSED(INVALID_ARGUMENT, "argument 0: its name is empty", values.push(named("", 0)));
+  CHECK_REFUSED(INVALID_ARGUMENT, "argument 0: a name takes from 1", values.push(named("", 0)));
+  CHECK_REFUSED(INVALID_ARGUMENT, "255 bytes", values.push(named(std::string(256, 'x'), 0)));
   const auto name = [](int number) { return "a_long_prefix_" + std::to_string(number); };
   for (int number = 0; number < 20000; number += 2) values.push(named(name(number), number));
   const varargs_reader reader{values};
@@ -78,7 +79,8 @@ TEST_CASE("lists nest 16 deep and no deeper, even in themselves") {
   list values;
   values.push(named("seed", 7));
   for (int depth = 0; depth < 16; ++depth) values = list{}.push(nested(values));
-  CHECK_REFUSED(LIMIT_EXCEEDED, "17 levels of nesting, and the limit is 16", list{}.push(nested(values)));
+  CHECK_REFUSED(LIMIT_EXCEEDED, "17 levels of nesting, and the limit is 16",
+                list{}.push(nested(values)));
   varargs_reader reader{values};
   for (int depth = 0; depth < 16; ++depth) reader = reader.next<varargs_reader>();
   CHECK(reader.get<int>("seed") == 7);
@@ -97,14 +99,16 @@ TEST_CASE("a refused push leaves the list as it was") {
   list untouched = values;
   const list inner;
   CHECK_REFUSED(DUPLICATE_NAME, "argument 7",
-                values.push(2.0, std::vector<int>(999), named("b", 1), named("c", 2), nested(inner), named("a", 3)));
+                values.push(2.0, std::vector<int>(999), named("b", 1), named("c", 2), nested(inner),
+                            named("a", 3)));
   CHECK(bytes_of(values) == bytes_of(untouched));
   CHECK(bytes_of(values.push(named("b", 4))) == bytes_of(untouched.push(named("b", 4))));
 }
 
 TEST_CASE("a list takes 32 Mi arguments, and refuses the next") {
   list values;
-  for (unsigned index = 0; index < CUVARARGS_MAX_ARGUMENTS; ++index) values.push(static_cast<char>(index));
+  for (unsigned index = 0; index < CUVARARGS_MAX_ARGUMENTS; ++index)
+    values.push(static_cast<char>(index));
   CHECK_REFUSED(LIMIT_EXCEEDED, "33554433 arguments, and the limit is 33554432", values.push(1));
   CHECK(varargs_reader{values}.at<char>(CUVARARGS_MAX_ARGUMENTS - 2) == static_cast<char>(254));
 }
@@ -121,7 +125,8 @@ TEST_CASE("a list takes 1 GiB of arrays, and refuses more than 2 before it reads
 TEST_CASE("copies, moves and reuse give the same bytes") {
   for (const int count : {3, 3000}) {
     const auto fill = [&](list& values) {
-      for (int index = 0; index < count; ++index) values.push(named(std::to_string(index), "x"), index);
+      for (int index = 0; index < count; ++index)
+        values.push(named(std::to_string(index), "x"), index);
     };
     list original;
     fill(original);
@@ -145,7 +150,8 @@ TEST_CASE("threads may share a const list") {
   for (std::thread& thread : threads) {
     thread = std::thread{[&] {
       const list copy = values;
-      right += varargs_reader{values}.at<int>(9998) + varargs_reader{copy}.at<int>(2) == 5000 ? 1 : 0;
+      right +=
+          varargs_reader{values}.at<int>(9998) + varargs_reader{copy}.at<int>(2) == 5000 ? 1 : 0;
     }};
   }
   for (std::thread& thread : threads) thread.join();
@@ -157,10 +163,10 @@ TEST_CASE("to_string gives each index, name, type and value") {
   const int square[2][2] = {{1, 2}, {3, 4}};
   list values;
   values.push(-3, named("beta", 0.5F), true, __half{-1.5F}, __nv_bfloat16{2.0F}, uchar2{1, 255},
-              cuda::std::complex<double>{1, 2}, device, pair{1, 2}, "a\"\n\x01", std::vector<short>(9, 7),
-              square, cuda::std::span<float>{device, 5}, cuvarargs::pitched(device, 2, 3, 16),
-              std::vector<std::vector<int>>{{1}, {}}, nested(list{}.push(named("inner", 1UL))),
-              std::string(65, 'x'));
+              cuda::std::complex<double>{1, 2}, device, pair{1, 2}, "a\"\n\x01",
+              std::vector<short>(9, 7), square, cuda::std::span<float>{device, 5},
+              cuvarargs::pitched(device, 2, 3, 16), std::vector<std::vector<int>>{{1}, {}},
+              nested(list{}.push(named("inner", 1UL))), std::string(65, 'x'));
   CHECK(to_string(values) == R"(0: int = -3
 1 "beta": float = 0.5
 2: bool = true
@@ -178,5 +184,6 @@ TEST_CASE("to_string gives each index, name, type and value") {
 14: jagged<int> = [[1], []]
 15: nested list = 1 arguments
   0 "inner": uint64_t = 1
-16: text = ")" + std::string(64, 'x') + "\"... 65 in all\n");
+16: text = ")" + std::string(64, 'x') +
+                                 "\"... 65 in all\n");
 }

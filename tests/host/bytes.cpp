@@ -52,11 +52,11 @@ TEST_CASE("the golden bytes of version 1 open whole") {
 TEST_CASE("a regular list costs its values and 16 bytes for each member of its group") {
   list values;
   for (int index = 0; index < 2000; ++index) values.push(index);
-  CHECK(values.bytes().size() == 32 + 16 + 8000);
+  CHECK(values.bytes().size() == 64 + 16 + 8000);
   values.clear();
   values.push(1.0);
   for (int index = 0; index < 1000; ++index) values.push(1, 2, 3.0F);
-  CHECK(values.bytes().size() == 32 + 4 * 16 + 8 + 12000);
+  CHECK(values.bytes().size() == 64 + 4 * 16 + 8 + 12000);
 }
 
 TEST_CASE("every list opens as itself, from any alignment") {
@@ -75,24 +75,26 @@ TEST_CASE("the validator names the bad byte") {
     changed.at(offset) = value;
     return open(changed);
   };
-  CHECK(with(32, 9).size() == 5);
+  CHECK(with(64, 9).size() == 5);
   CHECK_REFUSED(BAD_BYTES, "byte 0: this is not a cuvarargs list", with(0, 0));
   CHECK_REFUSED(BAD_BYTES, "byte 2: this release has no such version", with(2, 2));
   CHECK_REFUSED(BAD_BYTES, "byte 4:", with(7, 1));
   CHECK_REFUSED(BAD_BYTES, "byte 8:", with(8, 0));
   CHECK_REFUSED(BAD_BYTES, "byte 20:", with(20, 4));
-  CHECK_REFUSED(BAD_BYTES, "byte 40: the serializer writes another value", with(40, 1));
-  CHECK_REFUSED(BAD_BYTES, "byte 64: no such type", with(64, 7));
-  CHECK_REFUSED(BAD_BYTES, "byte 88: the value lies outside", with(89, 1));
-  CHECK_REFUSED(BAD_BYTES, "byte 92:", with(92, 0));  // the repeat summary's stride
-  CHECK_REFUSED(BAD_BYTES, "byte 96: this points outside", with(104, 200));
-  CHECK_REFUSED(BAD_BYTES, "byte 124: not a bool", with(124, 2));
+  CHECK_REFUSED(BAD_BYTES, "byte 40:", with(40, 1));  // the group's const bits
+  CHECK_REFUSED(BAD_BYTES, "byte 72: the serializer writes another value", with(72, 1));
+  CHECK_REFUSED(BAD_BYTES, "byte 96: no such type", with(96, 7));
+  CHECK_REFUSED(BAD_BYTES, "byte 120: the value lies outside", with(121, 1));
+  CHECK_REFUSED(BAD_BYTES, "byte 124:", with(124, 0));  // the repeat summary's stride
+  CHECK_REFUSED(BAD_BYTES, "byte 128: this points outside", with(136, 200));
+  CHECK_REFUSED(BAD_BYTES, "byte 156: not a bool", with(156, 2));
 }
 
 TEST_CASE("a changed byte is refused or gives a valid list, and a cut list is refused") {
   const bytes good = bytes_of(golden_list());
   for (std::size_t offset = 0; offset < good.size(); ++offset) {
-    CHECK_REFUSED(BAD_BYTES, "byte", open({good.begin(), good.begin() + static_cast<long>(offset)}));
+    CHECK_REFUSED(BAD_BYTES, "byte",
+                  open({good.begin(), good.begin() + static_cast<long>(offset)}));
     for (const unsigned flip : {0x01, 0x10, 0x80, 0xFF}) {
       bytes changed = good;
       changed[offset] ^= flip;

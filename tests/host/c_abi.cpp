@@ -86,12 +86,12 @@ TEST_CASE("C spellings give the types that C++ does") {
 TEST_CASE("a list built in C is byte for byte the one built in C++") {
   const c_list by_code;
   push_every_kind(by_code.handle);
-  CHECK(by_code ==
-        cuvarargs::list{}.push(named("circle", shapes::circle{2}), numbers,
-                               cuvarargs::pitched(device, 3, 2, 64),
-                               std::vector<std::vector<int>>{{1}, {4, 5}},
-                               std::vector<cuda::std::span<const float>>{{device, 9}},
-                               named("greeting", "hell"), cuvarargs::nested(cuvarargs::list{})));
+  CHECK(by_code == cuvarargs::list{}.push(named("circle", shapes::circle{2}), numbers,
+                                          cuvarargs::pitched(device, 3, 2, 64),
+                                          std::vector<std::vector<int>>{{1}, {4, 5}},
+                                          std::vector<cuda::std::span<const float>>{{device, 9}},
+                                          named("greeting", "hell"),
+                                          cuvarargs::nested(cuvarargs::list{})));
 
   const c_list by_format;
   const c_list inner;
@@ -102,11 +102,10 @@ TEST_CASE("a list built in C is byte for byte the one built in C++") {
       "view=span<const float>, text, list",
       1, -2, 65535, 4, 5L, 0.5, 0.25, device, &four, numbers[1], std::size_t{3}, device,
       std::size_t{7}, "hi", inner.handle));
-  CHECK(by_format ==
-        cuvarargs::list{}.push(true, std::int8_t{-2}, std::uint16_t{65535}, 4, 5L, named("beta", 0.5F),
-                               0.25, device, four, numbers[1],
-                               named("view", cuda::std::span<const float>{device, 7}), "hi",
-                               cuvarargs::nested(cuvarargs::list{})));
+  CHECK(by_format == cuvarargs::list{}.push(true, std::int8_t{-2}, std::uint16_t{65535}, 4, 5L,
+                                            named("beta", 0.5F), 0.25, device, four, numbers[1],
+                                            named("view", cuda::std::span<const float>{device, 7}),
+                                            "hi", cuvarargs::nested(cuvarargs::list{})));
 }
 
 TEST_CASE("C reads a list back") {
@@ -194,7 +193,8 @@ TEST_CASE("a null or nonsensical argument gets a status") {
   cuvarargs_list_destroy(nullptr);
   cuvarargs_resident_destroy(nullptr);
 
-  CHECK_STATUS(INVALID_ARGUMENT, "not the type", cuvarargs_push_value(list.handle, nullptr, 12345, &type));
+  CHECK_STATUS(INVALID_ARGUMENT, "not the type",
+               cuvarargs_push_value(list.handle, nullptr, 12345, &type));
   CHECK_STATUS(INVALID_ARGUMENT, "`pointee`", cuvarargs_pointer_type(type_of<int***>, 0, &type));
   CHECK_STATUS(INVALID_ARGUMENT, "no struct has", cuvarargs_struct_type("a", 6, 4, &type));
   CHECK_STATUS(LIMIT_EXCEEDED, "16 dimensions", cuvarargs_push_copy(list.handle, nullptr, &view));

@@ -100,7 +100,8 @@ TEST_CASE("structs, vectors and complex numbers of one size stay apart") {
 
 TEST_CASE("visit takes an argument as the type that it has") {
   list values;
-  values.push(true, std::int8_t{-2}, std::uint16_t{3}, 4U, 5L, 0.5F, 0.25, geo::point{7, 8}, "text");
+  values.push(true, std::int8_t{-2}, std::uint16_t{3}, 4U, 5L, 0.5F, 0.25, geo::point{7, 8},
+              "text");
   varargs_reader reader{values};
   double sum = 0;
   std::string sizes;
@@ -125,7 +126,8 @@ TEST_CASE("groups read rightly after any head, and with any mix of const") {
       for (int each = 0; each < head; ++each) values.push(each, 'c');
       for (int term = 0; term < 100; ++term) {
         values.push(static_cast<float>(term));
-        term % constant_every == 0 ? values.push(&std::as_const(data)[term]) : values.push(&data[term]);
+        term % constant_every == 0 ? values.push(&std::as_const(data)[term])
+                                   : values.push(&data[term]);
         values.push(-term);
       }
       varargs_reader reader{values};
@@ -177,6 +179,25 @@ TEST_CASE("a group check accepts and refuses exactly what a check of each argume
     REQUIRE(agrees(values, floats, first, 0, 0, 0.0F));
     REQUIRE(agrees(values, floats, first, 0, 0.0F, 0, 0.0F));
   }
+}
+
+TEST_CASE("a group's summary in the header never stands in for a check that would fail") {
+  float data[6] = {};
+  using extents = cuda::std::dextents<int, 2>;
+  using by_column = cuda::std::mdspan<float, extents, cuda::std::layout_left>;
+  list values;
+  for (int term = 0; term < 3; ++term) values.push(data + 0, &std::as_const(data)[0]);
+  CHECK(varargs_reader{values}.rest<float*, const float*>().size() == 3);
+  CHECK(varargs_reader{values}.rest<const float*>().size() == 6);
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 1", varargs_reader{values}.rest<float*>());
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 1", varargs_reader{values}.rest<const float*, float*>());
+  values.clear();
+  values.push(cuvarargs::pitched(data, 2, 2, 12), cuvarargs::pitched(data, 2, 2, 12));
+  CHECK_REFUSED(TYPE_MISMATCH, "strided", varargs_reader{values}.rest<by_column>());
+  values.clear();
+  values.push(data, data);
+  CHECK_REFUSED(TYPE_MISMATCH, "span<const float>",
+                varargs_reader{values}.rest<cuda::std::span<float>>());
 }
 
 TEST_CASE("random lists of every kind read back bit for bit") {

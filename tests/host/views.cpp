@@ -50,7 +50,8 @@ TEST_CASE("owners of host data are copied when pushed") {
   const varargs_reader reader{values};
   CHECK(reader.at<span<const int, 3>>(0)[2] == 3);
   CHECK_REFUSED(EXTENT_MISMATCH, "an extent of 4, found 3", reader.at<span<const int, 4>>(0));
-  CHECK_REFUSED(TYPE_MISMATCH, "expected span<int>, found span<const int>", reader.at<span<int>>(0));
+  CHECK_REFUSED(TYPE_MISMATCH, "expected span<int>, found span<const int>",
+                reader.at<span<int>>(0));
 }
 
 TEST_CASE("vectors of bool, of strings and of pointers read as users expect") {
@@ -74,7 +75,8 @@ TEST_CASE("arrays of any rank read as mdspans") {
   CHECK(reader.at<mdspan<const int, dextents<short, 3>>>(0)(1, 0, 2) == 5);
   CHECK(reader.at<mdspan<const int, cuda::std::extents<int, 2, 1, 3>>>(0)(1, 0, 0) == 3);
   CHECK(reader.at<matrix<const int>>(1)(1, 3) == 7);
-  CHECK_REFUSED(TYPE_MISMATCH, "found row-major 3-D view of const int", reader.at<matrix<const int>>(0));
+  CHECK_REFUSED(TYPE_MISMATCH, "found row-major 3-D view of const int",
+                reader.at<matrix<const int>>(0));
   CHECK_REFUSED(EXTENT_MISMATCH, "expected an extent of 4, found 5",
                 reader.at<mdspan<const int, cuda::std::extents<int, 2, 4>>>(1));
 }
@@ -152,12 +154,14 @@ TEST_CASE("rows read alike from the list and from separate allocations") {
 TEST_CASE("lengths have 64 bits, and a narrow index type is a fault") {
   char* bytes = reinterpret_cast<char*>(digits);
   list values;
-  values.push(span<char>{bytes, 4294967297}, matrix<char, cuda::std::layout_right, long>{bytes, 65536, 65536});
+  values.push(span<char>{bytes, 4294967297},
+              matrix<char, cuda::std::layout_right, long>{bytes, 65536, 65536});
   varargs_reader reader{values};
   CHECK(reader.at<span<char>>(0).size() == 4294967297);
   CHECK_FALSE(reader.try_next<mdspan<char, dextents<int, 1>>>());
   CHECK_REFUSED(EXTENT_OVERFLOW, "4294967297", reader.at<mdspan<char, dextents<unsigned, 1>>>(0));
-  CHECK_REFUSED(EXTENT_OVERFLOW, "argument 1: the view spans 4294967296", reader.at<matrix<char>>(1));
+  CHECK_REFUSED(EXTENT_OVERFLOW, "argument 1: the view spans 4294967296",
+                reader.at<matrix<char>>(1));
   CHECK_REFUSED(EXTENT_OVERFLOW, "4294967296", reader.at<matrix<char, layout_stride>>(1));
 }
 
@@ -171,7 +175,8 @@ TEST_CASE("an empty view may be null; any other must be there, and aligned") {
   CHECK_REFUSED(NULL_VIEW, "6 elements", values.push(matrix<int>{null, 2, 3}));
   CHECK_REFUSED(NULL_VIEW, "argument 3", values.push(cuvarargs::copy(null, 1)));
   CHECK_REFUSED(MISALIGNED, "0x1002", values.push(span<int>{reinterpret_cast<int*>(0x1002), 1}));
-  CHECK_REFUSED(INVALID_ARGUMENT, "negative", values.push(cuvarargs::strided<int, 1>{digits, {-1}, {4}}));
+  CHECK_REFUSED(INVALID_ARGUMENT, "negative",
+                values.push(cuvarargs::strided<int, 1>{digits, {-1}, {4}}));
 }
 
 TEST_CASE("a DLTensor reads as a tensor, which converts with a check") {
@@ -197,7 +202,8 @@ TEST_CASE("a DLTensor reads as a tensor, which converts with a check") {
 
   flipped.device.device_type = 10;
   CHECK_REFUSED(INVALID_ARGUMENT, "DLPack device", values.push(flipped));
-  CHECK_REFUSED(NULL_VIEW, "argument 4", values.push(dl_tensor{nullptr, {2, 0}, 1, {0, 32, 1}, extents, nullptr, 8}));
+  CHECK_REFUSED(NULL_VIEW, "argument 4",
+                values.push(dl_tensor{nullptr, {2, 0}, 1, {0, 32, 1}, extents, nullptr, 8}));
   flipped.dtype.bits = 4;
   CHECK_REFUSED(INVALID_ARGUMENT, "DLPack dtype", values.push(flipped));
 }

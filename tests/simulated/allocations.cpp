@@ -50,8 +50,9 @@ TEST_CASE("a push that runs out of memory leaves the list as it was") {
     const std::size_t before = hash_of(values);
     heap::fail_after(failures);
     const refusal found = refusal_of([&] {
-      values.push(1.0, 2.0, 3.0, cuvarargs::named("b", rows), cuvarargs::named("c", cuvarargs::nested(inner)),
-                  cuvarargs::named("d", 1), cuvarargs::named("e", 2));
+      values.push(1.0, 2.0, 3.0, cuvarargs::named("b", rows),
+                  cuvarargs::named("c", cuvarargs::nested(inner)), cuvarargs::named("d", 1),
+                  cuvarargs::named("e", 2));
     });
     heap::fail_after(-1);
     failed = found.status != CUVARARGS_OK;

@@ -57,9 +57,9 @@ CUstream simulated::resolve(CUstream stream) {
     the_machine.seen.rule_violations += stream->destroyed ? 1 : 0;
     return stream;
   }
-  CUstream& own = current->default_streams[stream == CU_STREAM_PER_THREAD
-                                               ? std::this_thread::get_id()
-                                               : std::thread::id{}];
+  CUstream& own =
+      current->default_streams[stream == CU_STREAM_PER_THREAD ? std::this_thread::get_id()
+                                                              : std::thread::id{}];
   if (own == nullptr) own = create_stream();
   return own;
 }

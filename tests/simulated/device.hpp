@@ -27,7 +27,8 @@ template <typename... Parameters>
 CUfunction define_kernel(void (*function)(Parameters...), const char* name, int stack_bytes = 0) {
   kernel_code code{name, {}, {}, stack_bytes};
   [[maybe_unused]] std::size_t end = 0;
-  ((code.parameters.emplace_back(cuvarargs::detail::round_up(end, alignof(Parameters)), sizeof(Parameters)),
+  ((code.parameters.emplace_back(cuvarargs::detail::round_up(end, alignof(Parameters)),
+                                 sizeof(Parameters)),
     end = code.parameters.back().first + sizeof(Parameters)),
    ...);
   code.run = [function, places = code.parameters]([[maybe_unused]] const unsigned char* bytes) {
@@ -42,7 +43,7 @@ struct settings {
   unsigned progress_every = 0;  // every so many queries let the work run; 0 is never
   bool events_fire_early = false;
   bool refuses_short_buffers = false;
-  long calls_until_failure = -1;  // the call after this many fails, once
+  long calls_until_failure = -1;               // the call after this many fails, once
   std::size_t memory_limit = ~std::size_t{0};  // for device and for pinned memory
   int runtime_error = 0;                       // what cudaGetFuncBySymbol gives
 };

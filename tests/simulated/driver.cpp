@@ -61,7 +61,8 @@ CUresult release(int pinned, void* address) {
 bool is_allocated(int pinned, const void* address) {
   auto* byte = static_cast<unsigned char*>(const_cast<void*>(address));
   auto after = current->memory[pinned].upper_bound(byte);
-  return after != current->memory[pinned].begin() && (--after, byte < after->first + after->second.size());
+  return after != current->memory[pinned].begin() &&
+         (--after, byte < after->first + after->second.size());
 }
 
 // Empty if the driver refuses. Bytes that were not sent are garbage.
@@ -80,7 +81,8 @@ std::vector<unsigned char> pack(CUfunction function, void** each, void** extra) 
   return bytes;
 }
 
-CUresult set_node(CUgraph graph, std::size_t index, CUfunction function, void** each, void** extra) {
+CUresult set_node(CUgraph graph, std::size_t index, CUfunction function, void** each,
+                  void** extra) {
   std::vector<unsigned char> bytes = pack(function, each, extra);
   if (bytes.empty()) return CUDA_ERROR_INVALID_VALUE;
   graph->nodes.resize(std::max(graph->nodes.size(), index + 1));
@@ -104,7 +106,8 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
   return CUDA_SUCCESS;
 }
 CUresult cuCtxGetCurrent(CUcontext* context) {
-  return current == nullptr ? (*context = nullptr, CUDA_SUCCESS) : call(plain, [&] { *context = current; });
+  return current == nullptr ? (*context = nullptr, CUDA_SUCCESS)
+                            : call(plain, [&] { *context = current; });
 }
 CUresult cuCtxGetId(CUcontext /*context*/, unsigned long long* id) {
   return call(plain, [&] { *id = current->id; });
@@ -113,7 +116,8 @@ CUresult cuCtxGetDevice(CUdevice* device) {
   return call(plain, [&] { *device = 0; });
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
-  return call(plain, [&] { *value = which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 8 : 6; });
+  return call(plain,
+              [&] { *value = which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 8 : 6; });
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) { return allocate(0, bytes, address); }
@@ -134,7 +138,8 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr target, const void* source, size_t bytes,
     const auto* first = static_cast<const unsigned char*>(source);
     std::vector<unsigned char> pageable(first, is_allocated(1, source) ? first : first + bytes);
     uncaptured(stream)->queued.emplace_back([=] {
-      std::memcpy(reinterpret_cast<void*>(target), pageable.empty() ? first : pageable.data(), bytes);
+      std::memcpy(reinterpret_cast<void*>(target), pageable.empty() ? first : pageable.data(),
+                  bytes);
     });
   });
 }
@@ -161,15 +166,17 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
                                                   : CU_STREAM_CAPTURE_STATUS_NONE;
   });
 }
-CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* /*id*/,
-                                   CUgraph* graph, const CUgraphNode** /*nodes*/,
-                                   const CUgraphEdgeData** /*edges*/, size_t* /*count*/) {
+CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus* status,
+                                   cuuint64_t* /*id*/, CUgraph* graph,
+                                   const CUgraphNode** /*nodes*/, const CUgraphEdgeData** /*edges*/,
+                                   size_t* /*count*/) {
   *graph = stream->capture;
   return cuStreamIsCapturing(stream, status);
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
   return call(plain, [&] {
-    uncaptured(stream)->queued.emplace_back([then = *event] { then.stream->run_until(then.position); });
+    uncaptured(stream)->queued.emplace_back(
+        [then = *event] { then.stream->run_until(then.position); });
   });
 }
 CUresult cuStreamSynchronize(CUstream stream) {
@@ -225,13 +232,15 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, s
     return CUDA_SUCCESS;
   });
 }
-CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** each, void** extra) {
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** each,
+                          void** extra) {
   return call(plain, [&] {
     CUstream stream = resolve(config->hStream);
     the_machine.seen.last_stream = config->hStream;
     if (stream->context != current) return CUDA_ERROR_INVALID_HANDLE;
     if (config->blockDimX > 1024) return CUDA_ERROR_INVALID_VALUE;
-    if (CUgraph graph = stream->capture) return set_node(graph, graph->nodes.size(), function, each, extra);
+    if (CUgraph graph = stream->capture)
+      return set_node(graph, graph->nodes.size(), function, each, extra);
     const std::vector<unsigned char> bytes = pack(function, each, extra);
     if (bytes.empty()) return CUDA_ERROR_INVALID_VALUE;
     stream->queued.emplace_back([bytes, run = function->run] { run(bytes.data()); });
@@ -239,8 +248,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
   });
 }
 
-CUresult cuUserObjectCreate(CUuserObject* object, void* pointer, CUhostFn destroy, unsigned /*count*/,
-                            unsigned /*flags*/) {
+CUresult cuUserObjectCreate(CUuserObject* object, void* pointer, CUhostFn destroy,
+                            unsigned /*count*/, unsigned /*flags*/) {
   return call(plain, [&] { *object = new CUuserObject_st{{pointer, destroy}}; });
 }
 CUresult cuUserObjectRelease(CUuserObject object, unsigned /*count*/) {

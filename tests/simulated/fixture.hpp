@@ -21,7 +21,8 @@ inline std::size_t hash_of(const cuvarargs::list& values) {
 
 inline void count_bytes(tally* counts, std::size_t expected, const cuvarargs_envelope& envelope) {
   const void* bytes = reinterpret_cast<const void*>(envelope.address);
-  const std::size_t found = hash_of(bytes == nullptr ? &envelope.header : bytes, envelope.header.bytes);
+  const std::size_t found =
+      hash_of(bytes == nullptr ? &envelope.header : bytes, envelope.header.bytes);
   ++(found == expected ? counts->right : counts->wrong);
 }
 
@@ -74,6 +75,7 @@ struct fresh_devices {
     simulated::finish();
     cuvarargs::trim();
     const cuvarargs_memory usage = cuvarargs::memory_usage();
-    CHECK(usage.device_in_use + usage.device_cached + usage.pinned_in_use + usage.pinned_cached == 0);
+    CHECK(usage.device_in_use + usage.device_cached + usage.pinned_in_use + usage.pinned_cached ==
+          0);
   }
 };

@@ -10,12 +10,12 @@ using cuvarargs::list;
 using cuvarargs::placement;
 
 TEST_CASE_FIXTURE(fresh_devices, "only used bytes are sent, up to the last one that fits") {
-  for (int count = 180; count < 200; ++count) {
+  for (int count = 150; count < 170; ++count) {
     list values;
     for (int each = 0; each < count; ++each) values.push(static_cast<char>(each));
     launch(values);
     const std::size_t size = values.bytes().size();
-    CHECK(simulated::observe().last_parameter_bytes == 16 + 16 + (size <= 240 ? size : 32));
+    CHECK(simulated::observe().last_parameter_bytes == 16 + 16 + (size <= 240 ? size : 64));
   }
   simulated::finish();
   CHECK(counts.right == 20);
@@ -41,7 +41,8 @@ TEST_CASE_FIXTURE(fresh_devices, "after a warm-up, queued spills neither allocat
   CHECK(counts.right == 100);
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "the cap pushes back, spares graphs, and lets a huge list go alone") {
+TEST_CASE_FIXTURE(fresh_devices,
+                  "the cap pushes back, spares graphs, and lets a huge list go alone") {
   const list large = list_of(30 << 20, 1);
   simulated::begin_capture(stream);
   for (int node = 0; node < 8; ++node) launch(large);
@@ -52,21 +53,23 @@ TEST_CASE_FIXTURE(fresh_devices, "the cap pushes back, spares graphs, and lets a
   CHECK(counts.right == 0);
 
   simulated::configure({50});
-  launch(large);
+  for (int each = 0; each < 6; ++each) launch(large);
   const cuvarargs_memory usage = cuvarargs::memory_usage();
-  CHECK(counts.right >= 1);
+  CHECK(counts.right >= 2);
   CHECK(usage.device_in_use - in_graph + usage.pinned_in_use <= CUVARARGS_QUEUED_BYTES_CAP);
   launch(list_of(130 << 20, 2));
-  CHECK(counts.right == 5);
+  CHECK(counts.right == 10);
   simulated::destroy(graph);
   check_nothing_held();
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "running out of memory is a clear error, and the next launch works") {
+TEST_CASE_FIXTURE(fresh_devices,
+                  "running out of memory is a clear error, and the next launch works") {
   simulated::settings tight;
   tight.memory_limit = 100000;
   simulated::configure(tight);
-  CHECK_REFUSED(OUT_OF_MEMORY, "131072 bytes of device memory for a list", launch(list_of(99000, 1)));
+  CHECK_REFUSED(OUT_OF_MEMORY, "131072 bytes of device memory for a list",
+                launch(list_of(99000, 1)));
   cuda::std::span own{static_cast<char*>(simulated::allocate(100000)), 100000};
   CHECK_REFUSED(OUT_OF_MEMORY, "pinned memory", cuvarargs::upload(list_of(99000, 1), own));
   tight.memory_limit = 170000;
@@ -94,18 +97,23 @@ TEST_CASE_FIXTURE(fresh_devices, "a slab takes one list at a time") {
   CHECK(cuvarargs::upload(list_of(500, 2), tables, stream).placement() == placement::constant_slab);
   CHECK(simulated::observe().blocking_calls == waits);
   CHECK_REFUSED(INVALID_ARGUMENT, "moved from", launch(values, first));
-  CHECK_REFUSED(DOES_NOT_FIT, "the list takes 40084 bytes, and the slab has 40000",
+  CHECK_REFUSED(DOES_NOT_FIT, "the list takes 40116 bytes, and the slab has 40000",
                 cuvarargs::upload(list_of(40000, 1), tables, stream));
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "the caller's memory must be long enough, aligned and on the device") {
+TEST_CASE_FIXTURE(fresh_devices,
+                  "the caller's memory must be long enough, aligned and on the device") {
   auto* memory = static_cast<char*>(simulated::allocate(1000));
-  alignas(16) char on_stack[200];
+  alignas(16) char on_stack[300];
   const list values = list_of(100, 1);
-  CHECK_REFUSED(DOES_NOT_FIT, "the span has 100", cuvarargs::upload(values, cuda::std::span{memory, 100}));
-  CHECK_REFUSED(MISALIGNED, "16 bytes", cuvarargs::upload(values, cuda::std::span{memory + 8, 900}));
-  CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "span", cuvarargs::upload(values, cuda::std::span{on_stack}));
-  CHECK(cuvarargs::upload(values, cuda::std::span{memory, 1000}).placement() == placement::caller_memory);
+  CHECK_REFUSED(DOES_NOT_FIT, "the span has 100",
+                cuvarargs::upload(values, cuda::std::span{memory, 100}));
+  CHECK_REFUSED(MISALIGNED, "16 bytes",
+                cuvarargs::upload(values, cuda::std::span{memory + 8, 900}));
+  CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "span",
+                cuvarargs::upload(values, cuda::std::span{on_stack}));
+  CHECK(cuvarargs::upload(values, cuda::std::span{memory, 1000}).placement() ==
+        placement::caller_memory);
 }
 
 TEST_CASE_FIXTURE(fresh_devices, "each device has its own slab, residents and streams") {
@@ -120,7 +128,8 @@ TEST_CASE_FIXTURE(fresh_devices, "each device has its own slab, residents and st
   }
   const list values = list_of(1000, 1);
   const cuvarargs::resident on_second = cuvarargs::upload(values);
-  CHECK_REFUSED(WRONG_CONTEXT, "the stream belongs to another", cuvarargs::upload(values, on_first));
+  CHECK_REFUSED(WRONG_CONTEXT, "the stream belongs to another",
+                cuvarargs::upload(values, on_first));
   simulated::finish();
   cudaSetDevice(0);
   CHECK_REFUSED(WRONG_CONTEXT, "the resident belongs to another", launch(values, on_second));
@@ -128,7 +137,8 @@ TEST_CASE_FIXTURE(fresh_devices, "each device has its own slab, residents and st
   CHECK(counts.right == 100);
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "a resident from before a reset is refused, and can be destroyed") {
+TEST_CASE_FIXTURE(fresh_devices,
+                  "a resident from before a reset is refused, and can be destroyed") {
   const list values = list_of(1000, 1);
   const cuvarargs::resident old = cuvarargs::upload(values);
   simulated::reset();
@@ -147,7 +157,8 @@ TEST_CASE_FIXTURE(fresh_devices, "a new thread gets a context in C++, and advice
   }}.join();
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "a list that is launched often, then dropped, outlives its launches") {
+TEST_CASE_FIXTURE(fresh_devices,
+                  "a list that is launched often, then dropped, outlives its launches") {
   for (int mark = 0; mark < 300; ++mark) {
     const list values = list_of(1000, mark);
     const cuvarargs::resident kept = cuvarargs::upload(values, stream);
@@ -162,10 +173,9 @@ TEST_CASE_FIXTURE(fresh_devices, "an update's list stays until its graphs go or 
   const list values = list_of(1000, 1);
   const auto make_graph = [&] {
     CUgraph graph = simulated::create_graph();
-    cuvarargs::update_kernel_node(
-        simulated::executable(graph),
-        cuvarargs::add_kernel_node(graph, {}, verify, {1, 1}, &counts, 0), verify, {1, 1}, &counts,
-        hash_of(values), values);
+    cuvarargs::update_kernel_node(simulated::executable(graph),
+                                  cuvarargs::add_kernel_node(graph, {}, verify, {1, 1}, &counts, 0),
+                                  verify, {1, 1}, &counts, hash_of(values), values);
     return graph;
   };
   CUgraph older = make_graph();
@@ -180,13 +190,15 @@ TEST_CASE_FIXTURE(fresh_devices, "an update's list stays until its graphs go or 
   simulated::begin_capture(stream);
   cuvarargs::call(verify_ref, {1, 1, 0, stream}, &counts, std::size_t{0}, cuvarargs::list_ref{});
   CUgraph foreign = simulated::end_capture(stream);
-  CHECK_REFUSED(INVALID_ARGUMENT, "make it with add_kernel_node",
-                cuvarargs::update_kernel_node(simulated::executable(foreign), simulated::first_node(foreign),
-                                              verify, {1, 1}, &counts, 0, values));
+  CHECK_REFUSED(
+      INVALID_ARGUMENT, "make it with add_kernel_node",
+      cuvarargs::update_kernel_node(simulated::executable(foreign), simulated::first_node(foreign),
+                                    verify, {1, 1}, &counts, 0, values));
   simulated::destroy(foreign);
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "whichever CUDA call fails, an error comes back and nothing leaks") {
+TEST_CASE_FIXTURE(fresh_devices,
+                  "whichever CUDA call fails, an error comes back and nothing leaks") {
   const list values = list_of(1000, 1);
   cudaLaunchAttribute priority{cudaLaunchAttributePriority, {}, {}};
   const auto use_everything = [&](CUgraph graph) {
@@ -197,8 +209,10 @@ TEST_CASE_FIXTURE(fresh_devices, "whichever CUDA call fails, an error comes back
     cuvarargs::upload(values, tables, stream).ref(stream);
     cuvarargs::upload(values, tables, stream);
     const cudaLaunchConfig_t with_priority{1, 1, 0, nullptr, &priority, 1};
-    CUgraphNode node = cuvarargs::add_kernel_node(graph, {}, verify, with_priority, &counts, hash_of(values), values);
-    cuvarargs::update_kernel_node(simulated::executable(graph), node, verify, {1, 1}, &counts, hash_of(values), values);
+    CUgraphNode node = cuvarargs::add_kernel_node(graph, {}, verify, with_priority, &counts,
+                                                  hash_of(values), values);
+    cuvarargs::update_kernel_node(simulated::executable(graph), node, verify, {1, 1}, &counts,
+                                  hash_of(values), values);
     simulated::replay(graph, stream);
     cuvarargs::warm_up(verify, 9000);
     cuvarargs::trim();
@@ -236,7 +250,8 @@ TEST_CASE_FIXTURE(fresh_devices, "a forked child is refused, and the parent goes
 }
 
 // The library remembers the refusal, so this runs in a process of its own.
-TEST_CASE_FIXTURE(fresh_devices, "a driver that refuses short buffers is sent whole ones" * doctest::test_suite("alone")) {
+TEST_CASE_FIXTURE(fresh_devices, "a driver that refuses short buffers is sent whole ones" *
+                                     doctest::test_suite("alone")) {
   simulated::configure({0, false, true});
   for (const std::size_t bytes : {10, 1000, 20}) {
     launch(list_of(bytes, 1));

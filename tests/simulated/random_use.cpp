@@ -81,7 +81,9 @@ class user {
     const cuvarargs::list values = any_list();
     const std::size_t where = below(3);
     const std::size_t size = values.bytes().size();
-    const auto own = [&] { return cuda::std::span{static_cast<char*>(simulated::allocate(size)), size}; };
+    const auto own = [&] {
+      return cuda::std::span{static_cast<char*>(simulated::allocate(size)), size};
+    };
     kept_.push_back({where == 0   ? cuvarargs::upload(values, stream)
                      : where == 1 ? cuvarargs::upload(values, tables, stream)
                                   : cuvarargs::upload(values, own(), stream),
@@ -115,7 +117,8 @@ class user {
     kept_graph& graph = graphs_[which];
     switch (below(8)) {
       case 0: return drop_graph(which), 0;
-      case 1: return simulated::destroy(std::exchange(graph.source, simulated::clone(graph.source))), 0;
+      case 1:
+        return simulated::destroy(std::exchange(graph.source, simulated::clone(graph.source))), 0;
       case 2: return simulated::update(graph.executable, graphs_[below(graphs_.size())].source), 0;
       case 3:
       case 4:
@@ -135,7 +138,8 @@ class user {
     if (action < 44) return launch(cudaStreamPerThread), 1;
     if (action < 54) return upload(stream), 0;
     if (action < 60 && graphs_.size() < 4) return make_graph(stream), 0;
-    if (action < 62) return simulated::destroy_stream(std::exchange(stream, simulated::create_stream())), 0;
+    if (action < 62)
+      return simulated::destroy_stream(std::exchange(stream, simulated::create_stream())), 0;
     if (action < 63) return cuvarargs::trim(), 0;
     if (action < 85) return graphs_.empty() ? 0 : act_on_graph(stream);
     if (kept_.empty()) return 0;

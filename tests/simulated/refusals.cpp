@@ -34,7 +34,8 @@ float seen = 0;
 float data[4] = {1, 2, 3, 4};
 
 void blend(const cuvarargs::basic_varargs<256, float, const float*> terms) {
-  for (auto [weight, x] : cuvarargs::varargs_reader{terms}.rest<float, const float*>()) seen += weight * *x;
+  for (auto [weight, x] : cuvarargs::varargs_reader{terms}.rest<float, const float*>())
+    seen += weight * *x;
 }
 void large(const cuvarargs::varargs<> /*arguments*/) {}
 void scale(float* x, int index, float factor) { seen = x[index] * factor; }
@@ -66,8 +67,10 @@ TEST_CASE_FIXTURE(fresh_devices, "a declared group is checked on the host") {
   for (int term = 0; term < 50; ++term) terms.push(0.5F, data + 1);
   list wrong = terms;
   wrong.push(0.5, data + 0);
-  CHECK_REFUSED(TYPE_MISMATCH, "argument 100: expected float, found double", cuvarargs::launch(blend, {1, 1}, wrong));
-  CHECK_REFUSED(TYPE_MISMATCH, "argument 100", cuvarargs::launch(blend, {1, 1}, cuvarargs::upload(wrong)));
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 100: expected float, found double",
+                cuvarargs::launch(blend, {1, 1}, wrong));
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 100",
+                cuvarargs::launch(blend, {1, 1}, cuvarargs::upload(wrong)));
   CHECK_REFUSED(INCOMPLETE_GROUP, "groups of 2", cuvarargs::launch(blend, {1, 1}, 1.0F));
   CHECK_REFUSED(CUDA_ERROR, "blend with grid (1, 1, 1), block (2000, 1, 1)",
                 cuvarargs::launch(blend, {1, 2000}, terms));
@@ -79,40 +82,47 @@ TEST_CASE_FIXTURE(fresh_devices, "a declared group is checked on the host") {
 
 TEST_CASE_FIXTURE(fresh_devices, "each way of failing to start says what to do") {
   define_kernel(large, "large", 32240);
-  CHECK_REFUSED(NOT_GRID_CONSTANT, "declare the last parameter of large `const __grid_constant__`", cuvarargs::launch(large, {1, 1}));
+  CHECK_REFUSED(NOT_GRID_CONSTANT, "declare the last parameter of large `const __grid_constant__`",
+                cuvarargs::launch(large, {1, 1}));
   const auto launch_with = [&](cudaError_t error) {
     simulated::settings failing;
     failing.runtime_error = error;
     simulated::configure(failing);
-    launch(list{});
+    cuvarargs::launch(verify, {1, 1}, &counts, 0);
   };
   CHECK_REFUSED(NO_DRIVER, "install one", launch_with(cudaErrorInsufficientDriver));
   CHECK_REFUSED(NO_GPU, "CUDA_VISIBLE_DEVICES", launch_with(cudaErrorNoDevice));
   CHECK_REFUSED(CUDA_ERROR, "__global__", launch_with(cudaErrorInvalidDeviceFunction));
-  CHECK_STATUS(WRONG_ARCHITECTURE, "which is sm_86; it was launched from a file built for sm_90, sm_100",
+  CHECK_STATUS(WRONG_ARCHITECTURE,
+               "which is sm_86; it was launched from a file built for sm_90, sm_100",
                cuvarargs_explain_runtime_error(cudaErrorNoKernelImageForDevice, "", "900,1000"));
 
-  alignas(16) cuvarargs_header later{CUVARARGS_MAGIC, 2, 0, 32, 32, 0, 0, 32, 0};
-  CHECK_STATUS(VERSION_MISMATCH, "format version 2", cuvarargs_check_pointers({&later, 32}));
+  alignas(16) cuvarargs_header later{CUVARARGS_MAGIC, 2, 0, 64, 64, 0, 0, 64, 0, 0, 0, {}, 0};
+  CHECK_STATUS(VERSION_MISMATCH, "format version 2", cuvarargs_check_pointers({&later, 64}));
   later.version = 1;
   later.entry_count = 1;
-  CHECK_STATUS(BAD_BYTES, "not a serialized list", cuvarargs_check_pointers({&later, 32}));
+  CHECK_STATUS(BAD_BYTES, "not a serialized list", cuvarargs_check_pointers({&later, 64}));
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "a kernel's fault comes back from synchronize, and outlasts a reset") {
+TEST_CASE_FIXTURE(fresh_devices,
+                  "a kernel's fault comes back from synchronize, and outlasts a reset") {
   define_kernel(trap, "trap");
   cuvarargs::launch(trap, {1, 1});
   CHECK_FALSE(cuvarargs::last_fault());
-  CHECK_REFUSED(TYPE_MISMATCH, "argument 3: expected float, found double", cuvarargs::synchronize());
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 3: expected float, found double",
+                cuvarargs::synchronize());
   simulated::reset();
   cuvarargs_fault fault{};
   CHECK(cuvarargs_last_fault(&fault) == CUVARARGS_TYPE_MISMATCH);
   CHECK(fault.index == 3);
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "the pointer check refuses host memory, whatever address CUDA gives it") {
+TEST_CASE_FIXTURE(fresh_devices,
+                  "the pointer check refuses host memory, whatever address CUDA gives it") {
   auto* device = static_cast<float*>(simulated::allocate(16));
-  const auto check = [&](const auto& argument) { cuvarargs::check_pointers(list{}.push(device, argument)); };
+  const auto check = [&](const auto& argument) {
+    cuvarargs::check_pointers(list{}.push(device, argument));
+  };
   check(static_cast<float*>(nullptr));
   check(span{device, 4});
   check(data);
@@ -121,7 +131,8 @@ TEST_CASE_FIXTURE(fresh_devices, "the pointer check refuses host memory, whateve
   CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "span<float>", check(span{device, 5}));
   CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "argument 1", check(std::vector{device, data + 0}));
   CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "argument 1", check(std::vector<span<float>>{{data, 1}}));
-  CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "argument 1.2:", check(cuvarargs::nested(list{}.push(1, 2, data + 0))));
+  CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE,
+                "argument 1.2:", check(cuvarargs::nested(list{}.push(1, 2, data + 0))));
 }
 
 TEST_CASE_FIXTURE(fresh_devices, "call checks the count and the types of a C++ kernel") {
@@ -131,7 +142,8 @@ TEST_CASE_FIXTURE(fresh_devices, "call checks the count and the types of a C++ k
   CHECK(refusal_of([&] { call(x, 1, 2.0); }).message ==
         "argument 2 of scale(float*, int, float): expected float, found double");
   CHECK_REFUSED(TYPE_MISMATCH, "expected float, found int", call(x, 1, 2));
-  CHECK_REFUSED(TYPE_MISMATCH, "expected float*, found double*", call(static_cast<double*>(nullptr), 1, 2.0F));
+  CHECK_REFUSED(TYPE_MISMATCH, "expected float*, found double*",
+                call(static_cast<double*>(nullptr), 1, 2.0F));
   CHECK_REFUSED(TYPE_MISMATCH, "found const float*", call(static_cast<const float*>(x), 1, 2.0F));
   CHECK_REFUSED(TYPE_MISMATCH, "cannot take this span<const float>", call(data, 1, 2.0F));
   CHECK_REFUSED(COUNT_MISMATCH, "expected 3 arguments, found 2", call(x, 1));
@@ -145,26 +157,33 @@ TEST_CASE_FIXTURE(fresh_devices, "call checks the count and the types of a C++ k
 }
 
 TEST_CASE_FIXTURE(fresh_devices, "call tells classes apart, and follows aliases") {
-  define_kernel(shapes, "_Z6shapesN3app5pointEPKNS_3boxIiEENS_6bfloatEN4cuda3std3__44spanIKfLm18446744073709551615EEE");
+  define_kernel(shapes,
+                "_Z6shapesN3app5pointEPKNS_3boxIiEENS_6bfloatEN4cuda3std3__"
+                "44spanIKfLm18446744073709551615EEE");
   const auto call = [](auto point, auto* box, auto values) {
     cuvarargs::call(shapes, {1, 1}, point, box, app::bfloat{}, values);
   };
   app::box<int>* ints = nullptr;
   app::box<float>* floats = nullptr;
-  CHECK_REFUSED(TYPE_MISMATCH, "expected app::point, found app::size", call(app::size{}, ints, span{data}));
+  CHECK_REFUSED(TYPE_MISMATCH, "expected app::point, found app::size",
+                call(app::size{}, ints, span{data}));
   CHECK_REFUSED(TYPE_MISMATCH, "expected app::point, found double", call(1.0, ints, span{data}));
   CHECK_REFUSED(TYPE_MISMATCH, "found app::box<float>*", call(app::point{}, floats, span{data}));
-  CHECK_REFUSED(TYPE_MISMATCH, "expected span<const float>, found span<int>", call(app::point{}, ints, span<int>{}));
+  CHECK_REFUSED(TYPE_MISMATCH, "expected span<const float>, found span<int>",
+                call(app::point{}, ints, span<int>{}));
   call(app::point{}, ints, span{data});
   CHECK(result() == 4);
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "an extern C kernel is checked by size, or by a stated signature") {
+TEST_CASE_FIXTURE(fresh_devices,
+                  "an extern C kernel is checked by size, or by a stated signature") {
   CUfunction function = define_kernel(scale, "scale");
   const auto call = [&](const char* signature, auto... rest) {
-    cuvarargs::call({reinterpret_cast<CUkernel>(function), signature}, {1, 1}, data + 0, 1, rest...);
+    cuvarargs::call({reinterpret_cast<CUkernel>(function), signature}, {1, 1}, data + 0, 1,
+                    rest...);
   };
-  CHECK_REFUSED(SIZE_MISMATCH, "argument 2 of scale: expected 4 bytes, found 8", call(nullptr, 2.0));
+  CHECK_REFUSED(SIZE_MISMATCH, "argument 2 of scale: expected 4 bytes, found 8",
+                call(nullptr, 2.0));
   CHECK_REFUSED(COUNT_MISMATCH, "expected 3 arguments, found 2", call(nullptr));
   CHECK_REFUSED(TYPE_MISMATCH, "expected float, found int", call("float*, int, float", 2));
   CHECK_REFUSED(SIZE_MISMATCH, "expected 4 bytes", call("float*, int, double", 2.0));
@@ -182,18 +201,21 @@ TEST_CASE_FIXTURE(fresh_devices, "an extern C kernel is checked by size, or by a
   reload({{0, 8}, {8, 4}, {12, 4}, {16, 4}});
   CHECK_REFUSED(COUNT_MISMATCH, "expected 4 arguments, found 3", call(nullptr, 3.0F));
   reload({{0, 8}, {8, 4}});
-  CHECK_REFUSED(COUNT_MISMATCH, "argument 2 of scale: it has only 2 parameters", call(nullptr, 3.0F, 1));
+  CHECK_REFUSED(COUNT_MISMATCH, "argument 2 of scale: it has only 2 parameters",
+                call(nullptr, 3.0F, 1));
 }
 
 TEST_CASE_FIXTURE(fresh_devices, "a launch from C checks the ordinary parameters too") {
-  cuvarargs_kernel kernel{sizeof kernel,
-                          define_kernel(offset_sum, "_Z10offset_sumPKfN9cuvarargs13basic_varargsILm256EJEEE"),
-                          nullptr, nullptr};
+  cuvarargs_kernel kernel{
+      sizeof kernel,
+      define_kernel(offset_sum, "_Z10offset_sumPKfN9cuvarargs13basic_varargsILm256EJEEE"), nullptr,
+      nullptr};
   const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
   const auto launch = [&](const list& parameters) {
     list rest;
     const cuvarargs_arguments arguments{sizeof arguments, cuvarargs::detail::bytes_of(parameters),
-                                        cuvarargs::detail::bytes_of(rest.push(0.5F)), nullptr, nullptr};
+                                        cuvarargs::detail::bytes_of(rest.push(0.5F)), nullptr,
+                                        nullptr};
     return cuvarargs_launch(&kernel, &config, &arguments);
   };
   CHECK_STATUS(TYPE_MISMATCH, "expected const float*, found int64_t", launch(list{}.push(1L)));

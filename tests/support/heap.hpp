@@ -6,7 +6,8 @@
 
 namespace heap {
 
-// Starts counting, which is slow. It leaves out those that the CUDA driver, real or simulated, makes for itself.
+// Starts counting, which is slow. It leaves out those that the CUDA driver, real or simulated,
+// makes for itself.
 std::size_t allocations();
 void stop_counting();
 

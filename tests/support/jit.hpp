@@ -13,7 +13,8 @@ std::string compile_with_nvrtc(const std::string& source, int architecture, cons
   cuvarargs_nvrtc_inputs inputs{};
   inputs.struct_size = sizeof inputs;
   cuvarargs::detail::check(cuvarargs_nvrtc(CUDA_INCLUDE, &inputs));
-  std::vector<std::string> headers(inputs.header_sources, inputs.header_sources + inputs.header_count);
+  std::vector<std::string> headers(inputs.header_sources,
+                                   inputs.header_sources + inputs.header_count);
   std::vector<const char*> sources;
   for (std::string& header : headers) edit(header), sources.push_back(header.c_str());
   const std::string target = "-arch=sm_" + std::to_string(architecture);
@@ -21,8 +22,10 @@ std::string compile_with_nvrtc(const std::string& source, int architecture, cons
   options.push_back(target.c_str());
 
   nvrtcProgram program = nullptr;
-  nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", inputs.header_count, sources.data(), inputs.header_names);
-  const bool compiled = nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) == NVRTC_SUCCESS;
+  nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", inputs.header_count, sources.data(),
+                     inputs.header_names);
+  const bool compiled = nvrtcCompileProgram(program, static_cast<int>(options.size()),
+                                            options.data()) == NVRTC_SUCCESS;
   std::size_t size = 0;
   nvrtcGetProgramLogSize(program, &size);
   const bool clean = compiled && size <= 1;

@@ -12,9 +12,10 @@ endif
 
 # nvcc makes objects, and Meson links them: its own CUDA support does not track headers before 1.7.
 root = meson.project_source_root()
-nvcc_flags = ['-std=' + get_option('cpp_std'), '-O2', '--extended-lambda', '-Xcompiler=-Wall,-Wextra']
-nvcc_flags += ['-I' + root / 'include', '-I' + root / 'device', '-I' + root / 'tests']
-nvcc_flags += ['-DCUDA_INCLUDE="@0@"'.format(cuda_include)]
+nvcc_flags = ['-std=' + get_option('cpp_std'),  '--extended-lambda', '-Xcompiler=-Wall,-Wextra']
+nvcc_includes = ['-I' + root / 'include', '-I' + root / 'device', '-I' + root / 'tests']
+cuda_include_define = '-DCUDA_INCLUDE="@0@"'.format(cuda_include)
+nvcc_flags += nvcc_includes + [cuda_include_define]
 if get_option('werror')
   nvcc_flags += ['-Werror=all-warnings', '-Xcompiler=-Werror']
 endif
@@ -25,7 +26,7 @@ nvcc_object = generator(
   nvcc,
   output: '@BASENAME@.o',
   depfile: '@BASENAME@.d',
-  arguments: nvcc_flags + nvcc_compile,
+  arguments: [nvcc_flags, '@EXTRA_ARGS@', nvcc_compile],
 )
 
 cuda_library_paths = []
@@ -36,7 +37,7 @@ cuda_runtime = declare_dependency(
   link_args: cuda_library_paths + ['-lcudart_static', '-lrt'],
   dependencies: [cuda_headers, threads, dl],
 )
-nvrtc = cpp.find_library('nvrtc', dirs: cuda_include / '..' / 'lib')
+nvrtc = cpp.find_library('nvrtc', dirs: cuda_lib)
 cuda_program = {'dependencies': [cuvarargs_dep, cuda_runtime], 'link_language': 'cpp'}
 
 needs_gpu = files('needs_gpu.cpp')

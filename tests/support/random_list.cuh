@@ -21,9 +21,9 @@ struct alignas(64) wide {
 
 template <typename... Ts>
 struct type_list {};
-using value_types = type_list<signed char, unsigned short, int, unsigned long, float, double, __half,
-                              __nv_bfloat162, uchar3, float3, int4, colour, odd, wide, float*,
-                              const odd*>;
+using value_types =
+    type_list<signed char, unsigned short, int, unsigned long, float, double, __half,
+              __nv_bfloat162, uchar3, float3, int4, colour, odd, wide, float*, const odd*>;
 enum kind : byte { array = 16, matrix, rows, characters, device_span, pitched, nested, kind_count };
 inline constexpr byte is_named = 0x80;
 
@@ -196,8 +196,9 @@ class echo {
       }
       case pitched: {
         const auto view = take<cuvarargs::strided<short, 2>>(reader, index, kind);
-        return write_view(view.data, view.extent(0),
-                          view.extent(1) == 5 && (view.extent(0) < 2 || view.byte_strides[0] == 64));
+        return write_view(
+            view.data, view.extent(0),
+            view.extent(1) == 5 && (view.extent(0) < 2 || view.byte_strides[0] == 64));
       }
       case matrix: {
         const auto view =

@@ -5,7 +5,7 @@ python3 -c 'import importlib.util as u; exit(not (u.find_spec("cupy") and u.find
   echo 'Skipped: this needs CuPy and PyTorch.'
   exit 77
 }
-staged=$(realpath "$1")/staged-$(basename "$2" .py)
-meson install -C "$1" --destdir "$staged" --no-rebuild --quiet
+staged=$(realpath "$1")/staged
+flock "$1" meson install -C "$1" --destdir "$staged" --no-rebuild --only-changed --quiet
 shift
 PKG_CONFIG_PATH=$(find "$staged" -name pkgconfig) TORCH_EXTENSIONS_DIR=$staged exec python3 "$@"

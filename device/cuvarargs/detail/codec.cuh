@@ -14,11 +14,9 @@ namespace cuvarargs::detail {
 struct argument {
   source list;
   u32 index;
-  const u8* value;
+  size_t offset;
 
-  CUVARARGS_INLINE elements referred() const {
-    return {list.base, load_record<cuvarargs_reference>(value)};
-  }
+  CUVARARGS_INLINE elements referred() const { return list.elements_at(offset); }
 };
 
 template <u64 Type, typename Element = void>
@@ -39,13 +37,11 @@ struct codec : codec_base<type_of<T>, T> {
   static_assert(!is_named<T>("std::span") && !is_named<T>("std::basic_string_view"),
                 "cuvarargs: read an array as cuda::std::span<const T>, and a string as "
                 "cuvarargs::text");
-  CUVARARGS_INLINE static T decode(const argument& from) { return load<T>(from.value); }
+  CUVARARGS_INLINE static T decode(const argument& from) { return from.list.fetch<T>(from.offset); }
 };
 
 template <typename T>
 struct codec<const T> : codec<T> {};
-
-
 
 template <>
 struct codec<text> : codec_base<CUVARARGS_FORM_TEXT> {
@@ -77,8 +73,8 @@ inline constexpr u64 mask_for = accepting_mask(codec<T>::type);
 
 template <typename T>
 CUVARARGS_INLINE text spelling_of() {
-  constexpr size_t length = text{spelled<T>()}.size();
-  return {spelled<T>(), length};
+  constexpr size_t length = text{cuvarargs_spelled<T>()}.size();
+  return {cuvarargs_spelled<T>(), length};
 }
 
 // The library can word every type but a struct by itself.
@@ -93,7 +89,7 @@ CUVARARGS_INLINE text struct_spelling() {
 
 template <typename T>
 CUVARARGS_INLINE void require_type(const source& list, u32 index, u64 found) {
-  if (!matches(found, codec<T>::type, mask_for<T>)) {
+  if (rarely(!matches(found, codec<T>::type, mask_for<T>))) {
     list.fail(index, {CUVARARGS_TYPE_MISMATCH, codec<T>::type, found}, struct_spelling<T>());
   }
 }
@@ -108,14 +104,14 @@ CUVARARGS_INLINE bool reads_as(const argument& from, u64 found) {
 template <typename T>
 CUVARARGS_INLINE T decode(const argument& from) {
   const problem why = codec<T>::inspect(from);
-  if (why.status != CUVARARGS_OK) from.list.fail(from.index, why);
+  if (rarely(why.status != CUVARARGS_OK)) from.list.fail(from.index, why);
   return codec<T>::decode(from);
 }
 
 template <typename T>
 CUVARARGS_INLINE T read(const source& list, u32 index, located found) {
   require_type<T>(list, index, found.type);
-  return decode<T>({list, index, list.base + found.offset});
+  return decode<T>({list, index, found.offset});
 }
 
 }  // namespace cuvarargs::detail

@@ -132,7 +132,8 @@ struct elementwise {
     u32 done = 0;
     // Copies in registers would not see each other's writes, so aliases are worked in place.
     if (!any_alias({address_of<Columns>(values)...})) {
-      const u64 misalignment = ((address_of<Columns>(values) & (width * item_bytes<Columns> - 1)) | ...);
+      const u64 misalignment =
+          ((address_of<Columns>(values) & (width * item_bytes<Columns> - 1)) | ...);
       if (width > 1 && misalignment == 0) {
         done = length / width * width;
         sweep<width, depth>(length / width, registers<Columns, width, depth>{values}...);

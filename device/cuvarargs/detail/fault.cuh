@@ -12,9 +12,9 @@ namespace cuvarargs::detail {
 #ifdef __CUDACC__
 // Out of line, so that a check costs its caller a comparison and no more. One thread fills in the
 // record; the others wait for it, as their trap would cut it short.
-inline __device__ __noinline__ void record_fault(u64 mailbox_address, u32 status,
-                                                                 u32 index, u64 expected, u64 found,
-                                                                 const char* about, u32 length) {
+inline __device__ __noinline__ void record_fault(u64 mailbox_address, u32 status, u32 index,
+                                                 u64 expected, u64 found, const char* about,
+                                                 u32 length) {
   auto* mailbox = reinterpret_cast<cuvarargs_mailbox*>(to_pointer(mailbox_address));
   if (mailbox != nullptr) {
     volatile u32& written = mailbox->written;
@@ -36,6 +36,8 @@ inline __device__ __noinline__ void record_fault(u64 mailbox_address, u32 status
 }
 #endif
 
+CUVARARGS_INLINE bool rarely(bool condition) { return __builtin_expect(condition ? 1 : 0, 0) != 0; }
+
 // Why a value of the right type still cannot be read as asked; CUVARARGS_OK if it can.
 struct problem {
   cuvarargs_status status = CUVARARGS_OK;
@@ -43,19 +45,42 @@ struct problem {
   u64 found = 0;
 };
 
+// On the host this throws. On the device, stop must follow.
+CUVARARGS_INLINE void report([[maybe_unused]] u64 mailbox, u32 index, problem why, text about) {
+#ifdef __CUDA_ARCH__
+  record_fault(mailbox, why.status, index, why.expected, why.found, about.data(),
+               static_cast<u32>(about.size()));
+#else
+  throw_fault(why.status, index, why.expected, why.found, about);
+#endif
+}
+
+// Inline, as ptxas keeps every register alive across a call, even one that does not return.
+[[noreturn]] CUVARARGS_INLINE void stop() {
+#ifdef __CUDA_ARCH__
+  __trap();
+#endif
+  __builtin_unreachable();
+}
+
 // A list, and where its faults go.
 struct source : list_view {
   u64 mailbox;
 
+  // The same list, read through `bytes` alone.
+  CUVARARGS_INLINE source through(const u8* bytes) const { return {{bytes, header}, mailbox}; }
+
+  // Each read starts with this; the compiler keeps the first. A group's hash covers the version
+  // too.
+  CUVARARGS_INLINE void require_version() const {
+    if (rarely(header.version != CUVARARGS_FORMAT_VERSION)) {
+      fail(0, {CUVARARGS_VERSION_MISMATCH, CUVARARGS_FORMAT_VERSION, header.version});
+    }
+  }
+
   [[noreturn]] CUVARARGS_INLINE void fail(u32 index, problem why, text about = {nullptr, 0}) const {
-#ifdef __CUDA_ARCH__
-    record_fault(mailbox, why.status, index, why.expected, why.found, about.data(),
-                    static_cast<u32>(about.size()));
-    __trap();  // not in the callee, or ptxas keeps every register alive across the call
-    __builtin_unreachable();
-#else
-    throw_fault(why.status, index, why.expected, why.found, about);
-#endif
+    report(mailbox, index, why, about);
+    stop();
   }
 };
 

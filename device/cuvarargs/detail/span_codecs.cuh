@@ -22,7 +22,8 @@ struct codec<cuda::std::span<T, Extent>> : view_codec<T, 1, CUVARARGS_ROW_MAJOR>
   CUVARARGS_INLINE static cuda::std::span<T, Extent> decode(const argument& from) {
     const elements view = from.referred();
     // Braces could pick the initializer_list constructor, as they do for const bool.
-    return cuda::std::span<T, Extent>(reinterpret_cast<T*>(view.data()), static_cast<size_t>(view.length()));
+    return cuda::std::span<T, Extent>(reinterpret_cast<T*>(view.data()),
+                                      static_cast<size_t>(view.length()));
   }
 };
 

@@ -32,7 +32,8 @@ int main(int argc, char** argv) {
   cuvarargs_list* list = NULL;
   cuvarargs_bytes bytes;
   if (cuvarargs_list_create(&list) ||
-      cuvarargs_push_format(list, signature, sent.a, sent.b, sent.c, sent.d, (void*)sent.e, (void*)out) ||
+      cuvarargs_push_format(list, signature, sent.a, sent.b, sent.c, sent.d, (void*)sent.e,
+                            (void*)out) ||
       cuvarargs_list_bytes(list, &bytes) || cuvarargs_call(&kernel, &config, bytes) ||
       cuvarargs_synchronize(NULL)) {
     fprintf(stderr, "%s\n", cuvarargs_last_message());

@@ -17,7 +17,7 @@ def load() -> Any:
     cpp_extension.load(
         "many",
         [str(here / "operators.cpp"), str(here / "kernels.cu")],
-        extra_cflags=["-O2", *pkg_config("--cflags")],
+        extra_cflags=["-O2", *pkg_config("--cflags"), f"-I{cpp_extension.CUDA_HOME}/include/cccl"],
         extra_cuda_cflags=["-O2", *pkg_config("--cflags")],
         extra_ldflags=[*pkg_config("--libs"), f"-Wl,-rpath,{pkg_config('--variable=libdir')[0]}"],
         is_python_module=False,

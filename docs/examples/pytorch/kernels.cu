@@ -12,7 +12,8 @@ struct assign {
 };
 
 struct adam : adam_settings {
-  __device__ void operator()(float& weight, const float& gradient, float& mean, float& variance) const {
+  __device__ void operator()(float& weight, const float& gradient, float& mean,
+                             float& variance) const {
     mean = beta1 * mean + (1 - beta1) * gradient;
     variance = beta2 * variance + (1 - beta2) * gradient * gradient;
     weight -= step_size * mean / (sqrtf(variance) * variance_scale + epsilon);

@@ -49,14 +49,16 @@ at::Tensor cat(tensors inputs) {
   return out;
 }
 
-void adam(tensors weights, tensors gradients, tensors means, tensors variances, int64_t step, double rate) {
+void adam(tensors weights, tensors gradients, tensors means, tensors variances, int64_t step,
+          double rate) {
   const auto guard = on_device_of(weights);
   adam_batch batch;
   for (size_t i = 0; i < weights.size(); ++i) {
     batch.add(weights[i].numel(), data_of(weights, weights, i), data_of(gradients, weights, i),
               data_of(means, weights, i), data_of(variances, weights, i));
   }
-  const adam_settings settings{0.9F, 0.999F, 1e-8F, static_cast<float>(rate / (1 - std::pow(0.9, step))),
+  const adam_settings settings{0.9F, 0.999F, 1e-8F,
+                               static_cast<float>(rate / (1 - std::pow(0.9, step))),
                                static_cast<float>(1 / std::sqrt(1 - std::pow(0.999, step)))};
   launch_adam(batch, settings, c10::cuda::getCurrentCUDAStream());
 }

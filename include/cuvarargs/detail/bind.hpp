@@ -11,11 +11,48 @@ template <typename T, typename... Arguments>
 inline constexpr bool is_sole =
     sizeof...(Arguments) == 1 && (std::is_same_v<std::decay_t<Arguments>, T> && ...);
 
+// Lists of the same plain values differ only in those values. So the serializer writes the first,
+// and later ones are copies of it with their own values stored in.
+template <typename... Ts>
+class value_form {
+ public:
+  static constexpr size_t capacity =
+      (sizeof(cuvarargs_header) + ... + (sizeof(cuvarargs_entry) + sizeof(Ts)));
+
+  explicit value_form(const Ts&... values) {
+    serializer first;
+    (pusher<Ts>::push(first, values), ...);
+    const cuvarargs_bytes sealed = first.seal();
+    std::memcpy(bytes_, sealed.data, size_ = sealed.size);
+    const list_view view = list_view::of(bytes_);
+    for (cursor at; at.index < sizeof...(Ts); view.advance(at))
+      offsets_[at.index] = view.locate(at).offset;
+  }
+
+  template <typename Use>
+  void fill(const Use& use, const Ts&... values) const {
+    alignas(16) u8 filled[capacity];
+    std::memcpy(filled, bytes_, capacity);
+    const u32* offset = offsets_;
+    (std::memcpy(filled + *offset++, std::addressof(values), sizeof(Ts)), ...);
+    use(cuvarargs_bytes{filled, size_});
+  }
+
+ private:
+  alignas(16) u8 bytes_[capacity] = {};
+  size_t size_;
+  u32 offsets_[sizeof...(Ts)];
+};
+
 // Gives `use` the bytes of a sole list, or of a list of the arguments.
 template <typename Use, typename... Arguments>
-void with_bytes(const Use& use, Arguments&... arguments) {
+static void with_bytes(const Use& use, Arguments&... arguments) {
   if constexpr (is_sole<list, Arguments...>) {
     use(bytes_of(arguments...));
+  } else if constexpr (sizeof...(Arguments) > 0 && (is_plain_value<bare<Arguments>> && ...) &&
+                       (0 + ... + sizeof(Arguments)) <= 4096) {
+    static const value_form<bare<Arguments>...> form{arguments...};
+    form.fill(use, arguments...);
   } else {
     serializer direct;
     (push_argument(direct, arguments), ...);
@@ -32,8 +69,8 @@ struct declared_group {
 template <size_t Bytes, typename... Group>
 struct declared_group<basic_varargs<Bytes, Group...>> {
   static std::array<cuvarargs_pattern, sizeof...(Group)> patterns() {
-    return {cuvarargs_pattern{codec<Group>::type, mask_for<Group>,
-                              struct_spelling<Group>().data()}...};
+    return {
+        cuvarargs_pattern{codec<Group>::type, mask_for<Group>, struct_spelling<Group>().data()}...};
   }
 };
 
@@ -43,12 +80,15 @@ struct binder {
 
   // Taking `ordinary` by the kernel's own types has the compiler check and convert them.
   template <typename Submit, typename... Rest>
-  static void bind(const Submit& submit, const Ordinary&... ordinary, Rest&&... rest) {
+  static void bind(cuvarargs_compiled compiled, const Submit& submit, const Ordinary&... ordinary,
+                   Rest&&... rest) {
     const std::array<cuvarargs_bytes, ordinary_count> parameters{
         cuvarargs_bytes{std::addressof(ordinary), sizeof(Ordinary)}...};
     const auto group = declared_group<Varargs>::patterns();
-    const cuvarargs_compiled compiled{parameters.data(), parameters.size(), group.data(),
-                                      group.size()};
+    compiled.parameters = parameters.data();
+    compiled.parameter_count = parameters.size();
+    compiled.group = group.data();
+    compiled.group_size = group.size();
     cuvarargs_arguments arguments{sizeof arguments, {}, {}, nullptr, &compiled};
     if constexpr (is_sole<resident, Rest...>) {
       arguments.resident = (rest.get(), ...);
@@ -70,7 +110,8 @@ binder<std::tuple_element_t<sizeof...(Ordinary), Parameters>,
 
 // Calls submit(const cuvarargs_arguments*), and throws the status that it returns.
 template <typename... Parameters, typename Submit, typename... Arguments>
-void bind(void (* /*kernel*/)(Parameters...), const Submit& submit, Arguments&&... arguments) {
+static void bind([[maybe_unused]] void (*kernel)(Parameters...), const Submit& submit,
+                 Arguments&&... arguments) {
   if constexpr (sizeof...(Parameters) == 0) {
     declared_group<types<Parameters...>>::patterns();
   } else if constexpr (sizeof...(Arguments) + 1 < sizeof...(Parameters)) {
@@ -79,7 +120,9 @@ void bind(void (* /*kernel*/)(Parameters...), const Submit& submit, Arguments&&.
   } else {
     using split = decltype(binder_of<std::tuple<Parameters...>>(
         std::make_index_sequence<sizeof...(Parameters) - 1>{}));
-    split::bind(submit, std::forward<Arguments>(arguments)...);
+    const void* symbol = reinterpret_cast<const void*>(kernel);
+    split::bind({symbol, find_function, memo_of(symbol), nullptr, 0, nullptr, 0}, submit,
+                std::forward<Arguments>(arguments)...);
   }
 }
 

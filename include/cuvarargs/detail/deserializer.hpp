@@ -170,8 +170,7 @@ class deserializer {
     const auto row_at = [&](u64 index) -> cuvarargs_row {
       const u64 row_place = rows.reference.data + 16 * index;
       const elements row{nullptr, fetch<cuvarargs_reference>(row_place)};
-      return {copied ? copied_items(type, row_place, row.length())
-                     : to_pointer(row.reference.data),
+      return {copied ? copied_items(type, row_place, row.length()) : to_pointer(row.reference.data),
               row.length()};
     };
     if (copied) {
@@ -183,8 +182,9 @@ class deserializer {
 
   void name_argument(u64 place) {
     const auto slot = fetch<cuvarargs_name_slot>(place);
-    const u8* name = payload(slot.name_offset, slot.length, 1, place + 28);
-    list_.name_last({reinterpret_cast<const char*>(name), slot.length});
+    require(u64{slot.name_offset} + slot.length <= in_.size, place + 28,
+            "the name lies outside the list");
+    list_.name_last({reinterpret_cast<const char*>(in_.data + slot.name_offset), slot.length});
   }
 
   void compare() const {

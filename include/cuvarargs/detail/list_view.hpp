@@ -12,20 +12,20 @@ CUVARARGS_INLINE T load(const u8* bytes) {
   if constexpr (alignof(T) <= 16) {
     return *reinterpret_cast<const T*>(bytes);
   } else {
-    alignas(T) u8 aligned[sizeof(T)];
-    for (size_t i = 0; i < sizeof(T); ++i) aligned[i] = bytes[i];
-    return *reinterpret_cast<const T*>(aligned);
+    alignas(T) u8 copy[sizeof(T)];
+    for (size_t i = 0; i < sizeof(T); ++i) copy[i] = bytes[i];
+    return *reinterpret_cast<const T*>(copy);
   }
 }
 
-// The same for the format's records, which all lie at multiples of 16: one instruction on a GPU.
+// The format's records all lie at multiples of 16, so a GPU can load 16 bytes at once.
 template <typename Record>
-CUVARARGS_INLINE Record load_record(const u8* bytes) {
-  return load<Record>(static_cast<const u8*>(__builtin_assume_aligned(bytes, 16)));
-}
+struct alignas(16) aligned {
+  Record record;
+};
 
-// A generic pointer. __cvta_global_to_generic would give global loads, but nvcc 13.0 can loop forever
-// on a kernel that chooses between its result and a parameter's address.
+// A generic pointer. __cvta_global_to_generic would give global loads, but nvcc 13.0 can loop
+// forever on a kernel that chooses between its result and a parameter's address.
 CUVARARGS_INLINE u8* to_pointer(u64 address) { return reinterpret_cast<u8*>(address); }
 
 // Eight bytes of a name, padded with zeros. For a literal it folds to a constant, as does the hash.
@@ -81,7 +81,7 @@ struct elements {
     return product;
   }
   CUVARARGS_INLINE elements row(u64 index) const {
-    return {list, load_record<cuvarargs_reference>(list + reference.data + 16 * index)};
+    return {list, load<aligned<cuvarargs_reference>>(list + reference.data + 16 * index).record};
   }
 };
 
@@ -91,7 +91,12 @@ struct list_view {
 
   CUVARARGS_INLINE static list_view of(const void* bytes) {
     const auto* first = static_cast<const u8*>(bytes);
-    return {first, load_record<cuvarargs_header>(first)};
+    return {first, load<aligned<cuvarargs_header>>(first).record};
+  }
+
+  template <typename T>
+  CUVARARGS_INLINE T fetch(size_t offset) const {
+    return load<T>(base + offset);
   }
 
   CUVARARGS_INLINE u32 first_repeated() const { return header.entry_count - header.period; }
@@ -111,7 +116,7 @@ struct list_view {
 
   CUVARARGS_INLINE located locate(cursor at) const {
     const auto entry =
-        load_record<cuvarargs_entry>(base + (header.entries_offset + 16 * at.entry));
+        fetch<aligned<cuvarargs_entry>>(header.entries_offset + 16 * at.entry).record;
     return {entry.type, entry.offset + at.lap * entry.stride};
   }
 
@@ -123,27 +128,27 @@ struct list_view {
     return horizon < header.count ? horizon : header.count;
   }
 
-  CUVARARGS_INLINE elements elements_at(u32 offset) const {
-    return {base, load_record<cuvarargs_reference>(base + offset)};
+  CUVARARGS_INLINE elements elements_at(size_t offset) const {
+    return {base, fetch<aligned<cuvarargs_reference>>(offset).record};
   }
 
   CUVARARGS_INLINE cuvarargs_name_slot slot(u32 position) const {
-    return load_record<cuvarargs_name_slot>(base + (header.names_offset + 32 * position));
+    return fetch<aligned<cuvarargs_name_slot>>(header.names_offset + 32 * position).record;
   }
 
-  // The slot of `name`, or a free one.
+  // The slot of `name`, or a free one. The list must have names.
   CUVARARGS_INLINE cuvarargs_name_slot find(text name) const {
-    if (header.name_slots == 0) return {};
     CUVARARGS_UNROLL(1)
     for (u32 position = name_hash(name);; ++position) {
       const cuvarargs_name_slot candidate = slot(position & (header.name_slots - 1));
-      if (candidate.length == 0) return candidate;
-      if (candidate.length != name.size() || candidate.prefix != name_word(name, 0)) continue;
-      u64 difference = 0;
+      const bool same_length = candidate.length == name.size();
+      u64 difference = candidate.prefix ^ name_word(name, 0);
       for (size_t first = 8; first < name.size(); first += 8) {
-        difference |= load<u64>(base + candidate.name_offset + first) ^ name_word(name, first);
+        // The header stands in for a shorter name's bytes: a choice of address is no branch.
+        difference |=
+            fetch<u64>(same_length ? candidate.name_offset + first : 0) ^ name_word(name, first);
       }
-      if (difference == 0) return candidate;
+      if (((difference == 0) & same_length) | (candidate.length == 0)) return candidate;
     }
   }
 };

@@ -6,37 +6,42 @@
 namespace cuvarargs::detail {
 
 // The names of a list under construction, hashed into the slots that they will be serialized in.
-// Their characters lie in the list's payload.
 class name_table {
  public:
-  struct name {
-    u32 index;
-    u32 offset;
-    u32 length;
-    u32 hash;
-  };
-
   u32 slot_count() const { return static_cast<u32>(slots_.size() / sizeof(u32)); }
 
-  // Throws, and stays as it was, if the name is taken.
-  void add(const name& added, const u8* list) {
-    const text characters = spelling(added, list);
-    if (count() == CUVARARGS_MAX_NAMES) {
-      throw_fault(CUVARARGS_LIMIT_EXCEEDED, added.index, count(), count() + 1, "names");
+  // The slots, then the characters, padded to 16.
+  u32 serialized_size() const {
+    return 32 * slot_count() + static_cast<u32>(round_up(characters_.size(), 16));
+  }
+
+  // If it throws, the table is as it was.
+  void add(text spelled, u32 index) {
+    if (spelled.empty() || spelled.size() > CUVARARGS_MAX_NAME_BYTES) {
+      throw_fault(CUVARARGS_INVALID_ARGUMENT, index, 0, 0, "a name takes from 1 to 255 bytes");
     }
+    if (count() == CUVARARGS_MAX_NAMES)
+      throw_fault(CUVARARGS_LIMIT_EXCEEDED, index, count(), count() + 1, "names");
+    const name added{index, static_cast<u32>(characters_.size()), static_cast<u32>(spelled.size()),
+                     name_hash(spelled)};
     for (u32 probes = 0; count() > 0 && slot(added.hash + probes) != 0; ++probes) {
       const name other = at(slot(added.hash + probes) - 1);
-      if (spelling(other, list) == characters) {
-        throw_fault(CUVARARGS_DUPLICATE_NAME, added.index, other.index, 0, characters);
+      if (other.hash == added.hash && spelling(other) == spelled) {
+        throw_fault(CUVARARGS_DUPLICATE_NAME, index, other.index, 0, spelled);
       }
       // Only names that were chosen to collide get this far; they would make the cost quadratic.
-      if (probes == max_probes) {
-        throw_fault(CUVARARGS_LIMIT_EXCEEDED, added.index, probes, probes + 1, "colliding names");
-      }
+      if (probes == max_probes)
+        throw_fault(CUVARARGS_LIMIT_EXCEEDED, index, probes, probes + 1, "colliding names");
     }
     const bool must_grow = 2 * (count() + 1) > slot_count();
-    if (must_grow) slots_.reserve(slots_.size() + 2 * sizeof(u32), added.index);
-    names_.reserve(sizeof added, added.index);
+    if (must_grow) slots_.reserve(slots_.size() + 2 * sizeof(u32), index);
+    names_.reserve(sizeof added, index);
+    characters_.reserve(round_up(added.length, 8), index);
+
+    for (size_t first = 0; first < added.length; first += 8) {
+      const u64 word = name_word(spelled, first);
+      characters_.put(&word, sizeof word);
+    }
     names_.put(&added, sizeof added);
     if (must_grow) {
       rehash();
@@ -50,19 +55,28 @@ class name_table {
     u32 kept = index == 0 ? 0 : count();
     while (kept > 0 && at(kept - 1).index >= index) --kept;
     if (kept == count()) return;
+    characters_.resize(at(kept).offset);
     names_.resize(kept * sizeof(name));
     rehash();
   }
 
   // `list` is complete but for its name table, which goes to `table`.
   void serialize(const list_view& list, u8* table) const {
+    if (count() == 0) return;
+    const u32 slot_bytes = 32 * slot_count();
+    std::memset(table + serialized_size() - 8, 0, 8);
+    std::memcpy(table + slot_bytes, characters_.data(), characters_.size());
     for (u32 position = 0; position < slot_count(); ++position) {
       cuvarargs_name_slot serialized{};
       if (slot(position) != 0) {
         const name each = at(slot(position) - 1);
         const located value = list.locate(list.seek(each.index));
-        serialized = {load<u64>(list.base + each.offset), each.length, value.offset,
-                      value.type,                         each.index,  each.offset};
+        serialized = {characters_.item<u64>(each.offset / 8),
+                      each.length,
+                      value.offset,
+                      value.type,
+                      each.index,
+                      list.header.names_offset + slot_bytes + each.offset};
       }
       std::memcpy(table + position * sizeof serialized, &serialized, sizeof serialized);
     }
@@ -71,8 +85,15 @@ class name_table {
  private:
   static constexpr u32 max_probes = 256;
 
-  static text spelling(const name& which, const u8* list) {
-    return {reinterpret_cast<const char*>(list + which.offset), which.length};
+  struct name {
+    u32 index;
+    u32 offset;
+    u32 length;
+    u32 hash;
+  };
+
+  text spelling(const name& which) const {
+    return {reinterpret_cast<const char*>(characters_.data() + which.offset), which.length};
   }
 
   u32 count() const { return static_cast<u32>(names_.size() / sizeof(name)); }
@@ -96,6 +117,7 @@ class name_table {
     for (u32 number = 0; number < count(); ++number) place(number);
   }
 
+  buffer<32> characters_;
   buffer<64> names_;
   buffer<32> slots_;
 };

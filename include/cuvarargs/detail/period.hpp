@@ -17,9 +17,10 @@ inline u32 repeats_from(const u8* types, u32 count, u32 period) {
     const u8* later = types + sizeof(u64) * first;
     return std::memcmp(later, later - sizeof(u64) * period, sizeof(u64) * length) == 0;
   };
-  constexpr u32 block = 256;
   u32 first = count;
-  while (first >= period + block && repeats(first - block, block)) first -= block;
+  for (u32 block = 1024; block > 1 && count > 16; block /= 4) {
+    while (first >= period + block && repeats(first - block, block)) first -= block;
+  }
   while (first > period && repeats(first - 1, 1)) --first;
   return first;
 }

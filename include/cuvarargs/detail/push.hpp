@@ -29,7 +29,12 @@ template <typename T, typename = void>
 struct pusher {
   static constexpr bool is_value = true;
   [[gnu::always_inline]] static void push(serializer& list, const T& value) {
-    list.push_value(stored_value<T>(), std::addressof(value), sizeof(T));
+    void* slot = list.push_slot(stored_value<T>(), sizeof(T));
+    if constexpr (std::is_scalar_v<T>) {
+      ::new (slot) T(value);
+    } else {
+      std::memcpy(slot, std::addressof(value), sizeof(T));
+    }
   }
 };
 

@@ -204,7 +204,7 @@ inline void push_text(serializer& list, text characters) {
   require_data(list.count(), characters.data(), characters.size(), 1);
   list.reading_from(characters.data(), [&](serializer& target) {
     const u32 offset = target.append(characters.data(), characters.size(), 1);
-    target.append_zeros(1);
+    target.append("", 1, 1);
     target.push_reference(CUVARARGS_FORM_TEXT, {offset, characters.size() | CUVARARGS_IN_LIST});
   });
 }
@@ -214,7 +214,8 @@ template <typename Tensor>
 void push_dltensor(serializer& list, const Tensor& tensor) {
   enum device : u8 { cpu = 1, cuda = 2, cuda_host = 3, cuda_managed = 13 };
   const scalar_type scalar{tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes};
-  if (!is_known_scalar(scalar)) refuse(list, "its DLPack dtype is unknown, or narrower than a byte");
+  if (!is_known_scalar(scalar))
+    refuse(list, "its DLPack dtype is unknown, or narrower than a byte");
   const u64 element = CUVARARGS_SCALAR(scalar.code, scalar.bits, scalar.lanes);
   const u32 item_size = element_size(element);
 

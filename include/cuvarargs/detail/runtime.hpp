@@ -26,16 +26,18 @@ cudaStream_t explicit_stream(cudaStream_t stream) {
   return PerThread ? cudaStreamPerThread : cudaStreamLegacy;
 }
 
-static inline void check_runtime(cudaError_t result) {
-  if (result == cudaSuccess) return;
-  static_cast<void>(cudaGetLastError());  // the exception reports it
+static inline cuvarargs_status status_of(cudaError_t result) {
+  if (result == cudaSuccess) return CUVARARGS_OK;
+  static_cast<void>(cudaGetLastError());  // the status reports it
 #ifdef __CUDA_ARCH_LIST__
   const char* architectures = CUVARARGS_QUOTE(__CUDA_ARCH_LIST__);
 #else
   const char* architectures = nullptr;
 #endif
-  raise(cuvarargs_explain_runtime_error(result, cudaGetErrorString(result), architectures));
+  return cuvarargs_explain_runtime_error(result, cudaGetErrorString(result), architectures);
 }
+
+static inline void check_runtime(cudaError_t result) { check(status_of(result)); }
 
 // Runs a call of the C ABI. Like a runtime call, it starts the device's context if there is none.
 template <typename Call>
@@ -51,10 +53,28 @@ static void check_in_context(const Call& call) {
 }
 
 // Starts the context too.
+static inline cuvarargs_status find_function(const void* symbol, cudaFunction_t* function) {
+  return status_of(cudaGetFuncBySymbol(function, symbol));
+}
+
+// The linker's mark for where this program or library starts.
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
+
+// Asking the runtime for a kernel costs a twentieth of a launch, so the answer is kept. Not for
+// another library's kernel: that one could be unloaded, and its address given to a new kernel.
+static inline cuvarargs_kernel_memo* memo_of(const void* symbol) {
+  static thread_local cuvarargs_kernel_memo memos[16];
+  static char after_all_code;
+  const auto address = reinterpret_cast<u64>(symbol);
+  const bool is_own = address >= reinterpret_cast<u64>(__ehdr_start) &&
+                      address < reinterpret_cast<u64>(&after_all_code);
+  return is_own ? &memos[mix(0, address) % 16] : nullptr;
+}
+
 template <typename... Parameters>
 static cuvarargs_kernel resolve(void (*kernel)(Parameters...)) {
   cudaFunction_t function = nullptr;
-  check_runtime(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(kernel)));
+  check(find_function(reinterpret_cast<const void*>(kernel), &function));
   return {sizeof(cuvarargs_kernel), function, nullptr, nullptr};
 }
 

@@ -5,6 +5,7 @@
 #include <cuvarargs/detail/name_table.hpp>
 #include <cuvarargs/detail/period.hpp>
 #include <mutex>
+#include <new>
 
 namespace cuvarargs::detail {
 
@@ -19,7 +20,7 @@ struct list_parts {
 };
 
 // A push appends a type and a value. The tables are worked out once, when the bytes are asked for.
-// Only push_value is atomic by itself; put anything else in a transaction.
+// Only push_value and push_slot are atomic by themselves; put anything else in a transaction.
 class serializer : list_parts {
  public:
   serializer() { front.resize(sizeof(cuvarargs_header)); }
@@ -46,15 +47,21 @@ class serializer : list_parts {
   }
 
   // `size` is value_size(type).
-  [[gnu::always_inline]] void push_value(u64 type, const void* value, u32 size) {
+  void push_value(u64 type, const void* value, u32 size) {
+    std::memcpy(push_slot(type, size), value, size);
+  }
+
+  // Gives the place for the value. Typed stores, unlike memcpy, let a loop of pushes keep the
+  // buffers' ends in registers.
+  [[gnu::always_inline]] void* push_slot(u64 type, u32 size) {
     buffer<256>& lane = lanes[lane_of(size)];
     if (size > 16) require_bulk(size);
-    if (!types.has_room(sizeof type) || !lane.has_room(size)) make_room(lane, size);
+    const bool value_fits =
+        lane.has_room(size);  // read whatever the other says, to stay in a register
+    if (!types.has_room(sizeof type) | !value_fits) make_room(lane, size);
     if (size > 16) large_value_bytes += size;
-    u8* type_slot = types.extend(sizeof type);
-    u8* value_slot = lane.extend(size);
-    std::memcpy(type_slot, &type, sizeof type);
-    std::memcpy(value_slot, value, size);
+    ::new (types.extend(sizeof type)) u64{type};
+    return lane.extend(size);
   }
 
   void push_reference(u64 type, cuvarargs_reference reference) {
@@ -77,15 +84,10 @@ class serializer : list_parts {
     return offset;
   }
 
-  void append_zeros(u32 size) { std::memset(at(allocate(size, 1)), 0, size); }
-
   // Names the argument that was pushed last.
   void name_last(text name) {
-    const u32 index = count() - 1;
-    if (name.empty()) throw_fault(CUVARARGS_INVALID_ARGUMENT, index, 0, 0, "its name is empty");
-    const u32 offset = append(name.data(), name.size(), 8);
-    append_zeros(static_cast<u32>(round_up(name.size(), 8) - name.size()));
-    names.add({index, offset, static_cast<u32>(name.size()), name_hash(name)}, front.data());
+    names.add(name, count() - 1);
+    unseal();
   }
 
   void push_nested(const serializer& inner) {
@@ -135,30 +137,40 @@ class serializer : list_parts {
   // For a list that no other thread can see.
   cuvarargs_bytes seal() const {
     const repetition repeat = find_repetition(types.data(), count());
-    const auto entries_offset = static_cast<u32>(round_up(front.size(), 16));
-    const u32 names_offset = entries_offset + 16 * repeat.entry_count;
+    cuvarargs_header header{};
+    header.magic = CUVARARGS_MAGIC;
+    header.version = CUVARARGS_FORMAT_VERSION;
+    header.count = header.count_again = count();
+    header.entries_offset = static_cast<u32>(round_up(front.size(), 16));
+    header.entry_count = repeat.entry_count;
+    header.period = repeat.period;
+    header.names_offset = header.entries_offset + 16 * repeat.entry_count;
+    header.name_slots = names.slot_count();
+    header.bytes = header.names_offset + names.serialized_size();
     u32 lane_offsets[lane_count];
-    u32 size = names_offset + 32 * names.slot_count();
     for (u32 lane = 0; lane < lane_count; ++lane) {
-      lane_offsets[lane] = size;
-      size += static_cast<u32>(lanes[lane].size());
+      lane_offsets[lane] = header.bytes;
+      header.bytes += static_cast<u32>(lanes[lane].size());
+      if (lane + 1 < lane_count) header.lane_ends[lane] = header.bytes;
     }
-    front.reserve(size - front.size(), count());
+    group_summary group;
+    for (u32 index = count() - repeat.period; index < count(); ++index)
+      group.add(types.item<u64>(index));
+    header.group_hash = group.hash;
+    header.group_const = group.const_members;
+    front.reserve(header.bytes - front.size(), count());
 
     u8* first = front.data();
-    const cuvarargs_header header{CUVARARGS_MAGIC, CUVARARGS_FORMAT_VERSION, count(),
-                                  size,            entries_offset,           repeat.entry_count,
-                                  repeat.period,   names_offset,             names.slot_count()};
     std::memcpy(first, &header, sizeof header);
-    std::fill(first + front.size(), first + entries_offset, u8{0});
+    std::fill(first + front.size(), first + header.entries_offset, u8{0});
     for (u32 lane = 0; lane < lane_count; ++lane) {
       if (lanes[lane].size() == 0) continue;
       std::memcpy(first + lane_offsets[lane], lanes[lane].data(), lanes[lane].size());
     }
-    write_entries(first + entries_offset, repeat, lane_offsets);
-    names.serialize({first, header}, first + names_offset);
+    write_entries(first + header.entries_offset, repeat, lane_offsets);
+    names.serialize({first, header}, first + header.names_offset);
     sealed_count_.store(count(), std::memory_order_release);
-    return {first, size};
+    return {first, header.bytes};
   }
 
  private:

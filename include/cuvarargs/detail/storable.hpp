@@ -55,8 +55,9 @@ static const cuvarargs_status registration = cuvarargs_register_type(type_of<T>,
 // The type of elements that stay in device memory.
 template <typename T>
 u64 view_element() {
-  static_assert(sizeof(T) <= CUVARARGS_MAX_VALUE_BYTES,
-                "cuvarargs: a value or an element takes at most 65535 bytes. Push its arrays apart");
+  static_assert(
+      sizeof(T) <= CUVARARGS_MAX_VALUE_BYTES,
+      "cuvarargs: a value or an element takes at most 65535 bytes. Push its arrays apart");
 #ifdef __GXX_RTTI
   using pointee = typename innermost_of<bare<T>>::type;
   if constexpr (is_struct(type_of<T>) || has_alias<pointee>) {

@@ -4,13 +4,14 @@
 #include <cuvarargs/detail/base.hpp>
 #include <cuvarargs/text.hpp>
 
-namespace cuvarargs::detail {
-
-// Ends in "T = <this compiler's spelling>]".
+// Ends in "T = <this compiler's spelling>]". It is global, since g++ leaves a function's own
+// namespaces out of the spelling.
 template <typename T>
-CUVARARGS_HOST_DEVICE constexpr const char* spelled() {
+CUVARARGS_HOST_DEVICE constexpr const char* cuvarargs_spelled() {
   return __PRETTY_FUNCTION__;
 }
+
+namespace cuvarargs::detail {
 
 CUVARARGS_HOST_DEVICE constexpr text slice(text whole, size_t begin, size_t end) {
   return {whole.data() + begin, end - begin};
@@ -27,7 +28,7 @@ CUVARARGS_HOST_DEVICE constexpr size_t find(text whole, char wanted) {
   return at;
 }
 
-// The type in what spelled() gave.
+// The type in what cuvarargs_spelled() gave.
 CUVARARGS_HOST_DEVICE constexpr text type_in(text function) {
   return slice(function, find(function, '=') + 2, function.size() - 1);
 }
@@ -86,7 +87,7 @@ CUVARARGS_HOST_DEVICE constexpr qualified_name parse_name(text spelling) {
 
 template <typename T>
 CUVARARGS_HOST_DEVICE constexpr qualified_name name_of() {
-  return parse_name(type_in(spelled<T>()));
+  return parse_name(type_in(cuvarargs_spelled<T>()));
 }
 
 // Recognises a class, or any instance of a template, without including its header.

@@ -1,0 +1,27 @@
+identity = meson.current_source_dir() / 'identity.cuh'
+host_flags = nvcc_includes + cuda_flags
+foreach name : ['g++', 'clang++']
+  compiler = find_program(name, required: false)
+  if compiler.found()
+    arguments = [host_flags, '-std=c++17', '-fsyntax-only', '-include', identity, '-x', 'c++', '/dev/null']
+    test('identity under ' + name, compiler, args: arguments, timeout: 120)
+  endif
+endforeach
+test(
+  'identity under both passes of nvcc',
+  nvcc,
+  args: [nvcc_flags, '-c', '-o', meson.current_build_dir() / 'identity.o', '-x', 'cu', identity],
+  timeout: 120,
+)
+nvrtc_tests = executable(
+  'nvrtc_tests',
+  'nvrtc.cpp',
+  cpp_args: [cuda_include_define, '-DIDENTITY_FILE="@0@"'.format(identity)],
+  include_directories: '..',
+  dependencies: [cuvarargs_dep, nvrtc],
+  link_with: tap_main,
+)
+test('nvrtc', nvrtc_tests, protocol: 'tap', timeout: 120)
+
+test('mistakes', python, args: [files('mistakes.py'), 'g++', host_flags], protocol: 'tap', timeout: 300)
+test('registers and loads', python, args: [files('resources.py'), nvcc.full_path(), '-std=c++17', nvcc_includes], timeout: 120)

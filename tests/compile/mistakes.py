@@ -1,0 +1,83 @@
+"""Code that must not compile, each beside a twin that does: mistakes.py COMPILER FLAG..."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+PRELUDE = """
+#include <cuvarargs/cuvarargs.hpp>
+#include <optional>
+#include <span>
+using namespace cuvarargs;
+struct owner { std::vector<int> values; };
+struct plain { int value; };
+struct undefined;
+struct alignas(32) wide { int value; };
+struct huge { char bytes[70000]; };
+template <typename T> struct outer { struct inner { int value; }; };
+template <> struct cuvarargs::identity<outer<char>::inner> {
+  static constexpr const char* name = "inner";
+};
+extern list l;
+extern std::vector<int> v;
+extern varargs_reader r;
+extern int* p;
+void kernel(int*, varargs<>);
+void ordinary(int*, int);
+"""
+
+# The mistake, its twin, and what the first error must say.
+CASES = [
+    ("l.push(owner{})", "l.push(owner{}.values)", "not trivially copyable"),
+    ("l.push(std::vector<owner>{})", "l.push(std::vector<plain>{})", "not trivially copyable"),
+    ("l.push(std::span{v})", "l.push(copy(std::span{v}))", "holds a host address"),
+    ("l.push(v.begin())", "l.push(*v.begin())", "holds a host address"),
+    ("l.push(std::ref(v[0]))", "l.push(v[0])", "holds a host address"),
+    ("auto i = {1, 2}; l.push(i)", "auto i = {1, 2}; l.push(copy(i))", "holds a host address"),
+    ("l.push(std::optional{std::span{v}})", "l.push(std::optional{1})", "holds a host address"),
+    (
+        "l.push(std::vector<std::string_view>{})",
+        "l.push(std::vector<std::string>{})",
+        "holds a host address",
+    ),
+    ("l.push(1.0L)", "l.push(1.0)", "Write double for long double"),
+    ("l.push(nullptr)", "l.push(static_cast<int*>(nullptr))", "static_cast<T*>(nullptr)"),
+    ("l.push((undefined*)p)", "l.push((void*)p)", "cast the pointer to void*"),
+    ("l.push([] {})", "l.push(opaque([] {}))", "struct cuvarargs::identity<T>"),
+    ("l.push(outer<int>::inner{})", "l.push(outer<char>::inner{})", "cuvarargs::identity<T>"),
+    ("l.push(std::vector<wide>{})", "l.push(wide{})", "aligns arrays to 16 bytes"),
+    ("l.push(huge{})", "l.push(huge{}.bytes)", "at most 65535 bytes"),
+    ('l.push(named("a", named("b", 1)))', 'l.push(named("a", 1))', "has one name"),
+    ("r.next<std::vector<int>>()", "r.next<cuda::std::span<const int>>()", "span<const T>"),
+    ("r.next<std::string_view>()", "r.next<text>()", "cuvarargs::text"),
+    ("varargs_reader{list{}}", "varargs_reader{l}", "deleted function"),
+    ("launch(kernel, {1, 1}, p, 1, l)", "launch(kernel, {1, 1}, p, 1, nested(l))", "nested(list)"),
+    ("launch(kernel, {1, 1})", "launch(kernel, {1, 1}, p)", "ordinary parameters"),
+    ("launch(kernel, {1, 1}, 1.5)", "launch(kernel, {1, 1}, nullptr, 1.5)", "int*"),
+    ("launch(ordinary, {1, 1}, p, 1)", "call(ordinary, {1, 1}, p, 1)", "with cuvarargs::call"),
+]
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        header = Path(folder) / "prelude.hpp"
+        header.write_text(PRELUDE)
+        compiler = [*sys.argv[1:], "-std=c++20"]
+        subprocess.run([*compiler, "-x", "c++-header", header], check=True)
+
+        def first_error(code):
+            command = [*compiler, "-include", header, "-fsyntax-only", "-x", "c++", "-"]
+            source = f"void test() {{ {code} }}"
+            result = subprocess.run(command, input=source, capture_output=True, text=True)
+            return next((line for line in result.stderr.splitlines() if "error" in line), "")
+
+        twins = first_error("".join(f"{{ {twin}; }}\n" for _, twin, _ in CASES))
+        print(f"1..{len(CASES) + 1}")
+        print(f"{'not ok' if twins else 'ok'} 1 - every twin compiles {twins}")
+        for number, (mistake, _, advice) in enumerate(CASES, 2):
+            error = first_error(mistake + ";")
+            print(f"ok {number} - {mistake}" if advice in error else f"not ok {number} - {error}")
+
+
+main()

@@ -1,0 +1,42 @@
+"""The reference kernels cost what their hand-written twins do: resources.py NVCC FLAG..."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+SOURCE = """
+#include "../bench/reference_kernels.cuh"
+__global__ void not_grid_constant(float* out, const cuvarargs::varargs<> given) {
+  *out = cuvarargs::varargs_reader{given}.at<float>(threadIdx.x);
+}
+void* instances[] = {(void*)blend_by_hand<512>, (void*)blend_with_rest<32240>,
+                     (void*)blend_with_for_each<32240>, (void*)blend_from_slab};
+"""
+
+with tempfile.TemporaryDirectory() as folder:
+    Path(folder, "kernels.cu").write_text(SOURCE)
+    command = [*sys.argv[1:], "-arch=sm_90", "-cubin", "--keep", "--resource-usage", "kernels.cu"]
+    report = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stderr
+    entries = Path(folder, "kernels.ptx").read_text().split(".entry ")
+
+
+def usage(kernel):
+    pattern = rf"entry function '\w*{kernel}.*?(\d+) bytes stack frame.*?Used (\d+) registers"
+    return map(int, re.search(pattern, report, re.DOTALL).groups())
+
+
+def loads_by_register(kernel, space):
+    body = next(entry for entry in entries if kernel in entry.split("(")[0])
+    return len(re.findall(rf"ld\.{space}\.\w+\s+%\w+, \[%", body))
+
+
+for kernel in ("blend_with_rest", "blend_with_for_each", "blend_from_slab"):
+    (stack, registers), (_, by_hand) = usage(kernel), usage("blend_by_hand")
+    print(f"{kernel}: {stack} bytes of stack, {registers} registers against {by_hand}")
+    assert stack == 0 and registers <= by_hand + 4
+assert next(usage("not_grid_constant")) >= 32240
+assert loads_by_register("blend_from_slab", "const") > 0
+assert loads_by_register("blend_with_for_each", "param") > 0
+assert loads_by_register("blend_with_for_each", "const") == 0

@@ -1,0 +1,17 @@
+// Bytes that the validator accepts must be safe to read whole, and must come back unchanged.
+#include <cstdlib>
+#include <cuvarargs/list.hpp>
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const unsigned char* data, std::size_t size) {
+  if (size == 0) return 0;
+  const cuvarargs_status status = cuvarargs_validate({data, size});
+  if (status == CUVARARGS_BAD_BYTES) return 0;
+  if (status != CUVARARGS_OK) std::abort();
+  const cuvarargs::list opened = cuvarargs::list::from_bytes(data, size);
+  if (opened.bytes().size() != size || std::memcmp(opened.bytes().data(), data, size) != 0 ||
+      to_string(opened).empty() != opened.empty()) {
+    std::abort();
+  }
+  return 0;
+}

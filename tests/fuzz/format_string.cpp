@@ -1,0 +1,24 @@
+// Any text is refused, or parses into valid types. Signatures share the parser of types.
+#include "text/format_string.hpp"
+
+#include <cstdlib>
+#include <cuvarargs/detail/type_rules.hpp>
+
+#include "launch/signature.hpp"
+
+using namespace cuvarargs::lib;
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  const std::string_view format{data, size};
+  for (const std::string_view item : split_items(format)) parameter_type{item}.accepts(void_type);
+  const cuvarargs_status status = guarded([&] {
+    for (const format_item& item : parse_format(format)) {
+      const bool has_element =
+          item.is != format_item::kind::text && item.is != format_item::kind::list;
+      if (has_element && !is_valid_element(item.element)) std::abort();
+    }
+  });
+  if (status != CUVARARGS_OK && status != CUVARARGS_INVALID_ARGUMENT) std::abort();
+  return 0;
+}
