@@ -4,7 +4,8 @@ executable(
   'compiling.cpp',
   'harness.cpp',
   nvcc_object.process('keeping.cu', 'launching.cu', 'reading.cu', 'tensors.cu', extra_args: '-O3'),
-  cpp_args: [cuda_include_define, '-DNVCC="@0@"'.format(nvcc.full_path() + ' ' + ' '.join(nvcc_includes))],
+  # g++ 12 warns wrongly within fmt 9.
+  cpp_args: ['-Wno-stringop-overflow', cuda_include_define, '-DNVCC="@0@"'.format(nvcc.full_path() + ' ' + ' '.join(nvcc_includes))],
   include_directories: '../tests',
   dependencies: [cuvarargs_dep, cuda_runtime, nvrtc, dependency('fmt')],
   build_by_default: false,

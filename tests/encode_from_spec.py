@@ -90,6 +90,8 @@ class Encoder:
         start = names_offset + len(self.name_table(names_offset, {})[1])
         values, offsets, lane_ends = b"", {}, []
         for width in (16, 8, 4, 2, 1):
+            if width == 4:
+                values += bytes(sum(len(v) for _, v in self.arguments if lane(v) == 4) % 8)
             for index, (_, value) in enumerate(self.arguments):
                 if lane(value) == width:
                     offsets[index] = start + len(values)
@@ -104,7 +106,7 @@ class Encoder:
             )
         slots, names = self.name_table(names_offset, offsets)
         counts = len(self.arguments), lane_ends[-1], len(front), entry_count, period
-        summary = *self.group_summary(period), *lane_ends[:4], len(self.arguments)
+        summary = *self.group_summary(period), *lane_ends
         header = struct.pack("<2sH7IQ6I", b"CV", 1, *counts, names_offset, slots, *summary)
         return header + front[64:] + entries + names + values
 

@@ -130,10 +130,7 @@ class group_range {
     constexpr u32 own_lane = lane(Member);
     constexpr u32 stride = lane_bytes(Member, width);
     constexpr u32 within = lane_bytes(Member, Member);
-    const cuvarargs_header& header = list_.header;
-    const u32 end =
-        own_lane + 1 < detail::lane_count ? header.lane_ends[own_lane % 4] : header.bytes;
-    const detail::size_t start = end - (header.count_again - first_) / width * stride;
+    const detail::size_t start = list_.header.lane_ends[own_lane] - size_ * stride;
     return detail::decode<T>(
         {list_, first_ + group * width + Member, start + within + detail::size_t{group} * stride});
   }
@@ -151,8 +148,26 @@ class group_range {
 
   template <typename Function>
   CUVARARGS_INLINE void for_each(Function& function) const {
-    for (int group = 0; group < static_cast<int>(size_); ++group)
-      invoke(function, static_cast<u32>(group), members{});
+    if constexpr (width == 1 && lane_bytes(0, 1) == 4 && (__is_trivially_copyable(Ts) && ...)) {
+      for_each_in_pairs<Ts...>(function);
+    } else {
+      for (int group = 0; group < static_cast<int>(size_); ++group)
+        invoke(function, static_cast<u32>(group), members{});
+    }
+  }
+
+  // Constant loads limit a loop over 4-byte values, and one load can fetch two.
+  CUVARARGS_ANY_CALLER
+  template <typename T, typename Function>
+  CUVARARGS_INLINE void for_each_in_pairs(Function& function) const {
+    if (size_ % 2 != 0) function(member<T, 0>(0));
+    const detail::size_t start = list_.header.lane_ends[detail::word_lane] - size_ / 2 * 8;
+    CUVARARGS_UNROLL(8)
+    for (int index = 0; index < static_cast<int>(size_ / 2); ++index) {
+      const auto both = list_.fetch<detail::u64>(start + detail::size_t{8} * index);
+      function(__builtin_bit_cast(T, static_cast<u32>(both)));
+      function(__builtin_bit_cast(T, static_cast<u32>(both >> 32)));
+    }
   }
 
   detail::source list_;

@@ -41,8 +41,11 @@ class varargs_reader {
       : varargs_reader(arguments.envelope,
                        reinterpret_cast<const u8*>(&arguments.envelope.header)) {
 #if defined(__CUDA_ARCH__) && (defined(__NVCC__) || defined(__CUDACC_RTC__))
-    // The compiler settles this, so it costs nothing.
-    if (__isGridConstant(&arguments) == 0) list_.fail(0, {CUVARARGS_NOT_GRID_CONSTANT, 0, Bytes});
+    // Without __grid_constant__, whether a thread copies the list to its stack hangs on the
+    // optimizer. This makes it certain, so that launch always sees the stack and refuses.
+    if (Bytes >= detail::least_suspect_stack && __isGridConstant(&arguments) == 0) {
+      asm volatile("" : : "l"(&arguments) : "memory");
+    }
 #endif
   }
 
@@ -75,14 +78,16 @@ class varargs_reader {
   CUVARARGS_INLINE bool is() const {
     list_.require_version();
     if (remaining() == 0) return false;
-    const detail::located found = list_.locate(next_);
+    const detail::located found = locate_next();
     return detail::reads_as<T>({list_, next_.index, found.offset}, found.type);
   }
 
   template <typename T>
   CUVARARGS_INLINE T next() {
     require_index(next_.index);
-    const T value = detail::read<T>(list_, next_.index, list_.locate(next_));
+    const detail::located found = locate_next();
+    detail::require_type<T>(list_, next_.index, found.type);
+    const T value = decode_next<T>(found.offset);
     list_.advance(next_);
     return value;
   }
@@ -157,6 +162,48 @@ class varargs_reader {
   CUVARARGS_INLINE void require_index(size_t index) const {
     list_.require_version();
     if (detail::rarely(index >= size())) list_.fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, size(), index});
+  }
+
+  // A generic load from the parameters misses the cache, where a constant load would not. So in
+  // reading one by one, which branches anyway, each load goes by the list's place.
+  template <typename Word>
+  CUVARARGS_INLINE Word fetch_word(size_t offset) const {
+#ifdef __CUDA_ARCH__
+    if (in_parameters_) {
+      Word word = detail::load<Word>(parameters_ + offset);
+      // Keeps the compiler from merging the two loads into a generic one.
+      if constexpr (sizeof(Word) == 8) {
+        asm("" : "+l"(word));
+      } else {
+        asm("" : "+r"(word));
+      }
+      return word;
+    }
+#endif
+    return detail::load<Word>(elsewhere_ + offset);
+  }
+
+  CUVARARGS_INLINE detail::located locate_next() const {
+    const size_t entry = list_.header.entries_offset + 16 * next_.entry;
+    const auto offset_and_stride = fetch_word<detail::u64>(entry + 8);
+    return {fetch_word<detail::u64>(entry),
+            static_cast<u32>(offset_and_stride) +
+                next_.lap * static_cast<u32>(offset_and_stride >> 32)};
+  }
+
+  template <typename T>
+  CUVARARGS_INLINE T decode_next(u32 offset) const {
+    constexpr detail::u64 type = detail::codec<T>::type;
+    if constexpr (detail::form_of(type) == CUVARARGS_FORM_VALUE &&
+                  (sizeof(T) == 4 || sizeof(T) == 8) && __is_trivially_copyable(T)) {
+      if constexpr (sizeof(T) == 8) {
+        return __builtin_bit_cast(T, fetch_word<detail::u64>(offset));
+      } else {
+        return __builtin_bit_cast(T, fetch_word<u32>(offset));
+      }
+    } else {
+      return detail::decode<T>({list_, next_.index, offset});
+    }
   }
 
   CUVARARGS_ANY_CALLER

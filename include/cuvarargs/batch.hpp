@@ -10,11 +10,8 @@ namespace cuvarargs {
 template <typename Pointer>
 struct per_item;
 
-#ifndef CV_CHUNK
-#define CV_CHUNK 4096
-#endif
 // The most elements that one block is given.
-inline constexpr unsigned chunk_length = CV_CHUNK;
+inline constexpr unsigned chunk_length = 4096;
 
 namespace detail {
 
@@ -67,17 +64,22 @@ struct chunk {
 template <typename Item>
 class batch_table {
  public:
-  CUVARARGS_INLINE explicit batch_table(varargs_reader reader)
-      : items_(reader.next<cuda::std::span<const Item>>()), rest_(reader) {}
+  CUVARARGS_INLINE explicit batch_table(varargs_reader reader) {
+    reader.for_each<cuda::std::span<const Item>, cuda::std::span<const long_item>>(
+        [&](auto items, auto long_items) {
+          items_ = items;
+          long_items_ = long_items;
+        });
+  }
 
   CUVARARGS_INLINE const Item& item(u32 index) const { return items_[index]; }
 
   CUVARARGS_INLINE chunk chunk_of(u32 block) const {
     if (block < items_.size()) return {block, items_[block].first_length, 0};
     const auto further = static_cast<u32>(block - items_.size());
-    const auto long_items = varargs_reader{rest_}.next<cuda::std::span<const long_item>>();
-    const long_item* found = long_items.data();
-    for (auto left = static_cast<u32>(long_items.size()); left > 1; left -= left / 2) {
+
+    const long_item* found = long_items_.data();
+    for (auto left = static_cast<u32>(long_items_.size()); left > 1; left -= left / 2) {
       if (found[left / 2].first_further_chunk <= further) found += left / 2;
     }
     const u64 offset = (u64{further} - found->first_further_chunk + 1) * chunk_length;
@@ -87,7 +89,7 @@ class batch_table {
 
  private:
   cuda::std::span<const Item> items_;
-  varargs_reader rest_;
+  cuda::std::span<const long_item> long_items_;
 };
 
 }  // namespace detail

@@ -76,12 +76,9 @@ typedef struct cuvarargs_header {
   cuvarargs_u32 names_offset;
   cuvarargs_u32 name_slots; /* 0 or a power of two */
   /* These let a kernel check and find a repeated group with no load but the header's. */
-  cuvarargs_u64 group_hash;   /* of the last `period` types, without their const */
-  cuvarargs_u32 group_const;  /* a bit for each of them that is const */
-  cuvarargs_u32 lane_ends[4]; /* the fifth lane ends the list */
-  /* Addresses are worked out from this copy. ptxas then keeps them in uniform registers, as it
-   * does for a struct; from `count`, which also bounds the loop, it does not. */
-  cuvarargs_u32 count_again;
+  cuvarargs_u64 group_hash;  /* of the last `period` types, without their const */
+  cuvarargs_u32 group_const; /* a bit for each of them that is const */
+  cuvarargs_u32 lane_ends[5];
 } cuvarargs_header;
 
 typedef struct cuvarargs_entry {

@@ -8,6 +8,12 @@ namespace cuvarargs {
 // All of a kernel's parameters together, in CUDA 12.1 and later, rounded down to 16.
 inline constexpr detail::size_t max_parameter_bytes = 32752;
 
+namespace detail {
+// launch refuses a kernel whose stack could hold its list parameter, if that has at least this
+// size. Below it, the kernel's own arrays could be the cause, and a copy costs little.
+inline constexpr size_t least_suspect_stack = 4096;
+}  // namespace detail
+
 // A kernel's last parameter, to be declared `const __grid_constant__`. It takes `Bytes` of the
 // parameters, rounded up to 16 and to 96, and holds a list 16 bytes shorter; a longer one spills.
 // `launch` refuses a list that is not a repetition of `Group`, if there is one.

@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <cstring>
+#include <cuvarargs/varargs.hpp>
 
 #include "text/fault_text.hpp"
 
@@ -17,9 +18,6 @@ struct recent_kernel {
   cuvarargs_kernel_memo layout;  // if its function is set
 };
 thread_local recent_kernel recent_kernels[31];
-
-// Below this size a kernel's own arrays could pass for a copied parameter, so the reader checks.
-constexpr size_t least_suspect_stack = 4096;
 
 }  // namespace
 
@@ -72,7 +70,8 @@ kernel::extent kernel::list_parameter(size_t index) const {
         "asking for the kernel's stack size");
   if (static_cast<size_t>(stack) < place.size) return place;
   fail(CUVARARGS_NOT_GRID_CONSTANT,
-       "declare the last parameter of {} `const __grid_constant__`: without that, each thread "
+       "declare the last parameter of {} `const __grid_constant__`, and pass it on by reference: "
+       "otherwise each thread "
        "copies it to {} bytes of stack. If the kernel needs such a stack for itself, declare a "
        "basic_varargs of under {} bytes",
        name(), stack, least_suspect_stack);

@@ -84,11 +84,6 @@ std::string describe_fault(const cuvarargs_fault& fault) {
           "the kernel was built for format version {}, and the list has version {}: rebuild the "
           "kernel with this library's headers",
           fault.expected, fault.found);
-    case CUVARARGS_NOT_GRID_CONSTANT:
-      return fmt::format(
-          "each thread copies the kernel's {}-byte list parameter to its stack: declare the "
-          "parameter `const __grid_constant__`, and pass it on by reference",
-          fault.found);
     default: return fmt::format("argument {}: {}", fault.index, describe_cause(fault, about));
   }
 }

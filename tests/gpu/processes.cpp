@@ -39,7 +39,7 @@ TEST_CASE("last_fault needs no wait, and later launches report the fault too") {
 
 TEST_CASE("a parameter without __grid_constant__ is named") {
   check_start(scenario("large-copy"), "34 declare the last parameter of copies_its_list<");
-  check_start(scenario("small-copy"), "34 each thread copies the kernel's 256-byte list");
+  CHECK(scenario("small-copy").empty());
 }
 
 TEST_CASE("a kernel for another format version says to rebuild it") {

@@ -87,7 +87,7 @@ TEST_CASE("the validator names the bad byte") {
   CHECK_REFUSED(BAD_BYTES, "byte 120: the value lies outside", with(121, 1));
   CHECK_REFUSED(BAD_BYTES, "byte 124:", with(124, 0));  // the repeat summary's stride
   CHECK_REFUSED(BAD_BYTES, "byte 128: this points outside", with(136, 200));
-  CHECK_REFUSED(BAD_BYTES, "byte 156: not a bool", with(156, 2));
+  CHECK_REFUSED(BAD_BYTES, "byte 160: not a bool", with(160, 2));
 }
 
 TEST_CASE("a changed byte is refused or gives a valid list, and a cut list is refused") {

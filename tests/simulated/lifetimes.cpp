@@ -97,7 +97,7 @@ TEST_CASE_FIXTURE(fresh_devices, "a slab takes one list at a time") {
   CHECK(cuvarargs::upload(list_of(500, 2), tables, stream).placement() == placement::constant_slab);
   CHECK(simulated::observe().blocking_calls == waits);
   CHECK_REFUSED(INVALID_ARGUMENT, "moved from", launch(values, first));
-  CHECK_REFUSED(DOES_NOT_FIT, "the list takes 40116 bytes, and the slab has 40000",
+  CHECK_REFUSED(DOES_NOT_FIT, "the list takes 40120 bytes, and the slab has 40000",
                 cuvarargs::upload(list_of(40000, 1), tables, stream));
 }
 

@@ -97,7 +97,7 @@ TEST_CASE_FIXTURE(fresh_devices, "each way of failing to start says what to do")
                "which is sm_86; it was launched from a file built for sm_90, sm_100",
                cuvarargs_explain_runtime_error(cudaErrorNoKernelImageForDevice, "", "900,1000"));
 
-  alignas(16) cuvarargs_header later{CUVARARGS_MAGIC, 2, 0, 64, 64, 0, 0, 64, 0, 0, 0, {}, 0};
+  alignas(16) cuvarargs_header later{CUVARARGS_MAGIC, 2, 0, 64, 64, 0, 0, 64, 0, 0, 0, {}};
   CHECK_STATUS(VERSION_MISMATCH, "format version 2", cuvarargs_check_pointers({&later, 64}));
   later.version = 1;
   later.entry_count = 1;

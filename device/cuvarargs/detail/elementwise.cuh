@@ -5,14 +5,8 @@
 
 namespace cuvarargs {
 
-#ifndef CV_THREADS
-#define CV_THREADS 128
-#endif
-#ifndef CV_DEPTH
-#define CV_DEPTH 4
-#endif
 // The threads of each block of apply and apply_chunks.
-inline constexpr unsigned chunk_threads = CV_THREADS;
+inline constexpr unsigned chunk_threads = 128;
 
 namespace detail {
 
@@ -74,7 +68,7 @@ struct elementwise {
   }
   static constexpr u32 width = widest_packet();
   // Loads in flight for each column. More would cost resident blocks.
-  static constexpr u32 depth = CV_DEPTH / arrays > 0 ? CV_DEPTH / arrays : 1;
+  static constexpr u32 depth = arrays < 4 ? 4 / arrays : 1;
 
   template <typename... Chunks>
   __device__ void operator()(size_t /*item*/, size_t /*offset*/, const Chunks&... chunks) {

@@ -30,40 +30,10 @@ CUVARARGS_HOST_DEVICE __attribute__((noinline)) void report_named(u64 mailbox, u
   }
 }
 
-#if defined(CV_PEEL)
-template <class T>
-__device__ __noinline__ u32 slow(const u8* b, u32 off, u32 n, u32 h, u32 len, u64 w0, u64 w1) {
-  for (;;) {
-    const u8* s = b + off + 32 * (++h & (n - 1));
-    uint4 a = *(const uint4*)s, c = *(const uint4*)(s + 16);
-    bool ok = (a.x == (u32)w0) & (a.y == (u32)(w0 >> 32)) & (a.z == len) &
-              (c.x == (u32)type_of<double>)&(c.y == (u32)(type_of<double> >> 32));
-    if (len > 8) ok &= *(const u64*)(b + c.w + 8) == w1;
-    if (ok) return a.w;
-    if (a.z == 0) __trap();
-  }
-}
-#endif
 template <typename T>
 CUVARARGS_INLINE T read_named(const source& list, text name) {
   list.require_version();
   if (rarely(!has_names(list))) list.fail(0, {CUVARARGS_NAME_NOT_FOUND}, name);
-#if defined(CV_PEEL) && defined(__CUDA_ARCH__)
-  {
-    const u32 place =
-        list.header.names_offset + (32 * name_hash(name) & 32 * (list.header.name_slots - 1));
-    const uint4 a = list.fetch<uint4>(place), b = list.fetch<uint4>(place + 16);
-    u64 d = ((u64{a.y} << 32 | a.x) ^ name_word(name, 0)) |
-            (((u64{b.y} << 32 | b.x) ^ codec<T>::type) & mask_for<T>);
-    for (size_t first = 8; first < name.size(); first += 8)
-      d |= list.fetch<u64>(a.z == name.size() ? b.w + first : 0) ^ name_word(name, first);
-    u32 offset = a.w;
-    if (rarely((d != 0) | (a.z != name.size())))
-      offset = slow<T>(list.base, list.header.names_offset, list.header.name_slots, name_hash(name),
-                       name.size(), name_word(name, 0), name_word(name, 8));
-    return decode<T>({list, b.z, offset});
-  }
-#endif
   const cuvarargs_name_slot slot = list.find(name);
   if (rarely(!matches(slot.type, codec<T>::type, mask_for<T>))) {
     report_named<T>(list.mailbox, slot.type, slot.index, name.data(),

@@ -17,7 +17,7 @@ template <typename... Ts>
 class value_form {
  public:
   static constexpr size_t capacity =
-      (sizeof(cuvarargs_header) + ... + (sizeof(cuvarargs_entry) + sizeof(Ts)));
+      ((sizeof(cuvarargs_header) + 4) + ... + (sizeof(cuvarargs_entry) + sizeof(Ts)));
 
   explicit value_form(const Ts&... values) {
     serializer first;

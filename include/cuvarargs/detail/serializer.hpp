@@ -140,7 +140,7 @@ class serializer : list_parts {
     cuvarargs_header header{};
     header.magic = CUVARARGS_MAGIC;
     header.version = CUVARARGS_FORMAT_VERSION;
-    header.count = header.count_again = count();
+    header.count = count();
     header.entries_offset = static_cast<u32>(round_up(front.size(), 16));
     header.entry_count = repeat.entry_count;
     header.period = repeat.period;
@@ -149,9 +149,9 @@ class serializer : list_parts {
     header.bytes = header.names_offset + names.serialized_size();
     u32 lane_offsets[lane_count];
     for (u32 lane = 0; lane < lane_count; ++lane) {
-      lane_offsets[lane] = header.bytes;
-      header.bytes += static_cast<u32>(lanes[lane].size());
-      if (lane + 1 < lane_count) header.lane_ends[lane] = header.bytes;
+      const auto size = static_cast<u32>(lanes[lane].size());
+      lane_offsets[lane] = header.bytes + (lane == word_lane ? size % 8 : 0);
+      header.lane_ends[lane] = header.bytes = lane_offsets[lane] + size;
     }
     group_summary group;
     for (u32 index = count() - repeat.period; index < count(); ++index)
@@ -163,6 +163,7 @@ class serializer : list_parts {
     u8* first = front.data();
     std::memcpy(first, &header, sizeof header);
     std::fill(first + front.size(), first + header.entries_offset, u8{0});
+    if (lanes[word_lane].size() % 8 != 0) std::memset(first + lane_offsets[word_lane] - 4, 0, 4);
     for (u32 lane = 0; lane < lane_count; ++lane) {
       if (lanes[lane].size() == 0) continue;
       std::memcpy(first + lane_offsets[lane], lanes[lane].data(), lanes[lane].size());

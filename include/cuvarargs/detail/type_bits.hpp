@@ -45,6 +45,8 @@ CUVARARGS_INLINE constexpr u32 value_size(u64 type) {
 // Values lie in five lanes, by the largest power of two up to 16 that divides their size. So no
 // value needs padding, and a repeated group is evenly spaced whatever comes before it.
 inline constexpr u32 lane_count = 5;
+// The lane of 4-byte values. It ends at a multiple of 8, so that kernels can load them in pairs.
+inline constexpr u32 word_lane = 2;
 CUVARARGS_INLINE constexpr u32 lane_of(u32 size) {
   if (size % 8 == 0) return size % 16 == 0 ? 0 : 1;
   if (size % 2 == 0) return size % 4 == 0 ? 2 : 3;
