@@ -16,6 +16,7 @@ host_tests = executable(
 test('host', host_tests, protocol: 'tap', timeout: 300)
 python = find_program('python3')
 test('the format page suffices for an encoder', python, args: [files('encode_from_spec.py'), golden])
+test('docs', python, args: files('docs.py'))
 subdir('simulated')
 
 if cpp.get_id() == 'clang'

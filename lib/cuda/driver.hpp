@@ -55,7 +55,7 @@
 namespace cuvarargs::lib {
 
 struct driver {
-#define CUVARARGS_MEMBER(name) decltype(&::name) name;
+#define CUVARARGS_MEMBER(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
   CUVARARGS_DRIVER_CALLS(CUVARARGS_MEMBER)
 #undef CUVARARGS_MEMBER
 };

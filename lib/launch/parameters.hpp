@@ -25,7 +25,7 @@ class parameters {
   template <typename Send>
   CUresult submit(bool cooperative, const Send& send) {
     CUresult refusal = CUDA_SUCCESS;
-    if (!cooperative && !short_refused_.load(std::memory_order_relaxed)) {
+    if (!cooperative && !short_refused.load(std::memory_order_relaxed)) {
       void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, bytes_, CU_LAUNCH_PARAM_BUFFER_SIZE, &used_,
                        CU_LAUNCH_PARAM_END};
       refusal = send(nullptr, extra);
@@ -38,7 +38,7 @@ class parameters {
     const CUresult result = send(each, nullptr);
     if (refusal == CUDA_SUCCESS) return result;
     if (result != CUDA_SUCCESS) return refusal;  // so the length was not the cause
-    short_refused_ = true;
+    short_refused = true;
     return result;
   }
 
@@ -49,7 +49,7 @@ class parameters {
   // Zeroes the unused bytes, and points `each` to each parameter.
   void complete(void** each);
 
-  static inline std::atomic<bool> short_refused_{false};
+  static inline std::atomic<bool> short_refused{false};
 
   kernel& target_;
   const cuvarargs_resident* resident_;

@@ -58,6 +58,7 @@ static inline cuvarargs_status find_function(const void* symbol, cudaFunction_t*
 }
 
 // The linker's mark for where this program or library starts.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
 
 // Asking the runtime for a kernel costs a twentieth of a launch, so the answer is kept. Not for

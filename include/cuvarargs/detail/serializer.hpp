@@ -25,13 +25,10 @@ class serializer : list_parts {
  public:
   serializer() { front.resize(sizeof(cuvarargs_header)); }
   serializer(const serializer& other) : serializer(other, std::lock_guard{other.sealing_}) {}
-  serializer(serializer&& other) noexcept : list_parts(std::move(other)) { other.clear(); }
+  serializer(serializer&& other) noexcept { take(other); }
   serializer& operator=(const serializer& other) { return *this = serializer{other}; }
   serializer& operator=(serializer&& other) noexcept {
-    if (this == &other) return *this;
-    static_cast<list_parts&>(*this) = std::move(other);
-    unseal();
-    other.clear();
+    if (this != &other) take(other);
     return *this;
   }
   ~serializer() = default;
@@ -185,6 +182,13 @@ class serializer : list_parts {
 
   serializer(const list_parts& other, const std::lock_guard<std::mutex>& /*no_sealing*/)
       : list_parts(other) {}
+
+  // Leaves `other` an empty list.
+  void take(serializer& other) {
+    static_cast<list_parts&>(*this) = std::move(static_cast<list_parts&>(other));
+    unseal();
+    other.clear();
+  }
 
   void unseal() { sealed_count_.store(unsealed, std::memory_order_relaxed); }
 

@@ -1,0 +1,24 @@
+"""The manual's code is the examples' code, and it names all of the C ABI."""
+
+import re
+from pathlib import Path
+
+root = Path(__file__).resolve().parents[1]
+pages = {page: page.read_text() for page in [root / "README.md", *root.glob("docs/*.md")]}
+sources = [path for path in root.glob("docs/examples/**/*") if path.suffix in (".cu", ".c", ".hpp")]
+examples = ["".join(path.read_text().split()) for path in sources]
+
+blocks = [b for text in pages.values() for b in re.findall(r"```c(?:pp)?\n(.*?)```", text, re.S)]
+assert blocks
+for block in blocks:
+    assert any("".join(block.split()) in example for example in examples), block
+
+for page, text in pages.items():
+    for link in re.findall(r"\]\(([^)#:]+)[)#]", text):
+        assert (page.parent / link).exists(), f"{page.name} links to {link}"
+
+headers = root / "include" / "cuvarargs"
+for name in re.findall(r"\b(cuvarargs_\w+)\(", (headers / "cuvarargs.h").read_text()):
+    assert f"`{name}`" in pages[root / "docs" / "reference-c.md"], name
+for name, number in re.findall(r"CUVARARGS_(\w+) = (\d+)", (headers / "status.h").read_text()):
+    assert f"| `{name}` | {number} |" in pages[root / "docs" / "errors.md"], name
