@@ -34,7 +34,8 @@ class value_form {
     alignas(16) u8 filled[capacity];
     std::memcpy(filled, bytes_, capacity);
     const u32* offset = offsets_;
-    (std::memcpy(filled + *offset++, std::addressof(values), sizeof(Ts)), ...);
+    (std::memcpy(filled + *offset++, static_cast<const void*>(std::addressof(values)), sizeof(Ts)),
+     ...);
     use(cuvarargs_bytes{filled, size_});
   }
 

@@ -33,7 +33,7 @@ struct pusher {
     if constexpr (std::is_scalar_v<T>) {
       ::new (slot) T(value);
     } else {
-      std::memcpy(slot, std::addressof(value), sizeof(T));
+      std::memcpy(slot, static_cast<const void*>(std::addressof(value)), sizeof(T));
     }
   }
 };

@@ -41,7 +41,7 @@ static inline void check_runtime(cudaError_t result) { check(status_of(result));
 
 // Runs a call of the C ABI. Like a runtime call, it starts the device's context if there is none.
 template <typename Call>
-static void check_in_context(const Call& call) {
+static inline void check_in_context(const Call& call) {
   cuvarargs_status status = call();
   if (status == CUVARARGS_NO_CONTEXT) {
     int device = 0;
