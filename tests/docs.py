@@ -5,7 +5,9 @@ from pathlib import Path
 
 root = Path(__file__).resolve().parents[1]
 pages = {page: page.read_text() for page in [root / "README.md", *root.glob("docs/*.md")]}
-sources = [path for path in root.glob("docs/examples/**/*") if path.suffix in (".cu", ".c", ".hpp")]
+sources = [
+    path for path in root.glob("docs/examples/**/*") if path.suffix in (".cu", ".c", ".cpp", ".hpp")
+]
 examples = ["".join(path.read_text().split()) for path in sources]
 
 blocks = [b for text in pages.values() for b in re.findall(r"```c(?:pp)?\n(.*?)```", text, re.S)]

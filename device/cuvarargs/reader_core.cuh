@@ -179,8 +179,10 @@ class varargs_reader {
       }
       return word;
     }
-#endif
     return detail::load<Word>(elsewhere_ + offset);
+#else
+    return list_.fetch<Word>(offset);
+#endif
   }
 
   CUVARARGS_INLINE detail::located locate_next() const {
@@ -236,8 +238,9 @@ template <>
 struct detail::codec<varargs_reader> : codec_base<CUVARARGS_FORM_LIST> {
   CUVARARGS_INLINE static varargs_reader decode(const argument& from) {
     const u8* first = from.list.base + from.referred().reference.data;
-    return varargs_reader{source{list_view::of(first), from.list.mailbox}};
+    return open({list_view::of(first), from.list.mailbox});
   }
+  CUVARARGS_INLINE static varargs_reader open(const source& list) { return varargs_reader{list}; }
 };
 
 }  // namespace cuvarargs

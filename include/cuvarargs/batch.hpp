@@ -149,7 +149,11 @@ class batch {
   struct cached_table {
     cached_table() = default;
     cached_table(const cached_table& /*other*/) noexcept {}
+    cached_table(cached_table&& other) noexcept { other.forget(); }
     cached_table& operator=(const cached_table& /*other*/) noexcept { return forget(), *this; }
+    cached_table& operator=(cached_table&& other) noexcept {
+      return other.forget(), forget(), *this;
+    }
     ~cached_table() = default;
 
     void forget() { items = ~std::size_t{0}; }
@@ -172,7 +176,8 @@ class batch {
     if (length <= chunk_length) return;
     const detail::u64 further = further_chunks() + (length - 1) / chunk_length;
     if (further > max_further_chunks) {
-      detail::throw_fault(CUVARARGS_LIMIT_EXCEEDED, index(), max_further_chunks, further, "chunks");
+      detail::throw_fault(CUVARARGS_INVALID_ARGUMENT, index(), 0, 0,
+                          "its length is negative, or takes the batch past 2^30 chunks");
     }
     long_items_.push_back({length, index(), static_cast<detail::u32>(further_chunks())});
   }

@@ -6,14 +6,36 @@
 #include <type_traits>
 
 namespace cuvarargs {
+namespace detail {
+
+// A dim3 that takes any integers, as <<<>>> does; braces would call that narrowing.
+struct dimensions {
+  template <typename... Integers, typename = std::enable_if_t<((sizeof...(Integers) > 0) && ... &&
+                                                               (std::is_integral_v<Integers> ||
+                                                                std::is_enum_v<Integers>))>>
+  dimensions(Integers... sizes) : value(saturated(static_cast<unsigned long long>(sizes))...) {}
+  dimensions(dim3 sizes) : value(sizes) {}
+  dimensions(uint3 sizes) : value(sizes) {}
+
+  // So that CUDA refuses a size that is negative or too large, rather than launching its low bits.
+  static unsigned saturated(unsigned long long size) {
+    return size > ~0U ? ~0U : static_cast<unsigned>(size);
+  }
+
+  dim3 value;
+};
+
+}  // namespace detail
 
 // What <<<>>> holds, in its order. For clusters, cooperative launches and other attributes,
 // convert from a cudaLaunchConfig_t; its attributes are borrowed.
 class config {
  public:
   template <typename Size = std::size_t, typename = std::enable_if_t<std::is_integral_v<Size>>>
-  config(dim3 grid, dim3 block, Size shared_bytes = 0, cudaStream_t stream = nullptr)
-      : launch_{grid, block, static_cast<std::size_t>(shared_bytes), stream, nullptr, 0} {}
+  config(detail::dimensions grid, detail::dimensions block, Size shared_bytes = 0,
+         cudaStream_t stream = nullptr)
+      : launch_{grid.value, block.value, static_cast<std::size_t>(shared_bytes),
+                stream,     nullptr,     0} {}
   config(const cudaLaunchConfig_t& launch) : launch_(launch) {}
 
   const cudaLaunchConfig_t& get() const { return launch_; }

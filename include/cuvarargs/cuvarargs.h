@@ -29,7 +29,8 @@ struct CUgraphNode_st;
 const char* cuvarargs_last_message(void);
 /* Waits for `stream`. If a kernel's read failed, returns that fault's status and message. */
 cuvarargs_status cuvarargs_synchronize(struct CUstream_st* stream);
-/* The latest fault of any kernel, or CUVARARGS_OK. Never waits. `fault` may be null. */
+/* A kernel's fault, of the newest context that has one, or CUVARARGS_OK. Never waits. `fault` may
+ * be null. */
 cuvarargs_status cuvarargs_last_fault(cuvarargs_fault* fault);
 
 /* ---- Types ---- */
@@ -83,7 +84,7 @@ cuvarargs_status cuvarargs_push_view(cuvarargs_list* list, const char* name,
 /* Host memory, which is copied into the list. */
 cuvarargs_status cuvarargs_push_copy(cuvarargs_list* list, const char* name,
                                      const cuvarargs_view* view);
-/* A DLTensor: a view if it lies on a GPU, a copy if it lies on the CPU. */
+/* A DLTensor: a copy if it is kDLCPU; a view if it is in device, pinned or managed memory. */
 cuvarargs_status cuvarargs_push_dltensor(cuvarargs_list* list, const char* name,
                                          const void* tensor);
 /* Rows in host memory, which are copied. */

@@ -20,7 +20,7 @@ class error : public std::runtime_error {
   cuvarargs_status status_;
 };
 
-// The latest failed read in any kernel. Never waits.
+// A kernel's failed read, of the newest context that has one. Never waits.
 inline std::optional<error> last_fault() {
   const cuvarargs_status status = cuvarargs_last_fault(nullptr);
   if (status == CUVARARGS_OK) return std::nullopt;

@@ -191,10 +191,10 @@ CUVARARGS_HOST_DEVICE constexpr u64 hash_name() {
   } else if constexpr (number_type<U>() != 0) {
     return number_type<U>();
   } else if constexpr (__is_class(U) || __is_union(U) || __is_enum(U)) {
-    static_assert(
-        name_of<U>().portable && name_parts<U>::known,
-        "cuvarargs: compilers spell this type's name differently. Name it: template <> "
-        "struct cuvarargs::identity<T> { static constexpr const char* name = \"...\"; };");
+    static_assert(name_of<U>().portable && name_parts<U>::known,
+                  "cuvarargs: compilers spell this type's name differently. Use a named struct, or "
+                  "name it: template <> struct cuvarargs::identity<T> { static constexpr const "
+                  "char* name = \"...\"; };");
     return name_parts<U>::hash;
   } else {
     static_assert(never<T>,

@@ -30,8 +30,11 @@ struct dl_tensor {
 template <typename Push>
 cuvarargs_status push_one(cuvarargs_list* list, const char* name, const Push& push) {
   return guarded([&] {
-    push_named(non_null(list, "list")->serializer,
-               name == nullptr ? std::nullopt : std::optional<std::string_view>{name}, push);
+    serializer& target = non_null(list, "list")->serializer;
+    target.transaction([&] {
+      push(target);
+      if (name != nullptr) target.name_last(name);
+    });
   });
 }
 
@@ -53,16 +56,6 @@ element_kind kind_of(const serializer& list, u64 type, int read_only) {
 shape shape_of(const serializer& list, const cuvarargs_view& view) {
   return make_shape(list, element_size(valid_element(list, view.element)), view.rank, view.extents,
                     view.byte_strides);
-}
-
-// The first row that lies in the list itself, or null.
-const void* own_row(const serializer& list, const cuvarargs_row* rows, size_t count) {
-  if (count != 0) non_null(rows, "rows");
-  if (count > CUVARARGS_MAX_BULK_BYTES / sizeof(cuvarargs_reference)) return nullptr;
-  for (size_t row = 0; row < count; ++row) {
-    if (list.holds(rows[row].data)) return rows[row].data;
-  }
-  return nullptr;
 }
 
 cuvarargs_bytes present(cuvarargs_bytes bytes) {
@@ -136,11 +129,9 @@ cuvarargs_status cuvarargs_push_dltensor(cuvarargs_list* list, const char* name,
 cuvarargs_status cuvarargs_push_jagged(cuvarargs_list* list, const char* name,
                                        cuvarargs_type element, const cuvarargs_row* rows,
                                        size_t count) {
-  return push_one(list, name, [&](serializer& outer) {
-    outer.reading_from(own_row(outer, rows, count), [&](serializer& target) {
-      push_jagged(target, valid_element(target, element), count,
-                  [&](u64 row) { return rows[row]; });
-    });
+  return push_one(list, name, [&](serializer& target) {
+    push_jagged(target, valid_element(target, element), count,
+                [&](u64 row) { return non_null(rows, "rows")[row]; });
   });
 }
 

@@ -65,21 +65,22 @@ void spill(context& here, parameters& packed, CUstream stream, const Launch& lau
 template <typename Set>
 void set_node(const kernel& target, const CUlaunchConfig& config, parameters& packed,
               const Set& set) {
-  const CUresult result = packed.submit(is_cooperative(config), [&](void** each, void** extra) {
-    const CUDA_KERNEL_NODE_PARAMS node{target.function(),
-                                       config.gridDimX,
-                                       config.gridDimY,
-                                       config.gridDimZ,
-                                       config.blockDimX,
-                                       config.blockDimY,
-                                       config.blockDimZ,
-                                       config.sharedMemBytes,
-                                       each,
-                                       extra,
-                                       nullptr,
-                                       nullptr};
-    return set(node);
-  });
+  const CUresult result =
+      packed.submit(is_cooperative(config), false, [&](void** each, void** extra) {
+        const CUDA_KERNEL_NODE_PARAMS node{target.function(),
+                                           config.gridDimX,
+                                           config.gridDimY,
+                                           config.gridDimZ,
+                                           config.blockDimX,
+                                           config.blockDimY,
+                                           config.blockDimZ,
+                                           config.sharedMemBytes,
+                                           each,
+                                           extra,
+                                           nullptr,
+                                           nullptr};
+        return set(node);
+      });
   if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);
 }
 
@@ -93,16 +94,16 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs
     context& here = target.home();
     parameters packed{target, *arguments, here};
     const auto launch = [&] {
-      const CUresult result = packed.submit(is_cooperative(config), [&](void** each, void** extra) {
-        return cuda().cuLaunchKernelEx(&config, target.function(), each, extra);
-      });
+      const CUresult result =
+          packed.submit(is_cooperative(config), true, [&](void** each, void** extra) {
+            return cuda().cuLaunchKernelEx(&config, target.function(), each, extra);
+          });
       if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);
     };
 
     if (is_capturing(config.hStream)) {
       CUgraph graph = capturing_graph(config.hStream);
-      here.graphs().anchor(graph, target.function(), hold_for_graph(here, packed));
-      launch();
+      here.graphs().anchor(graph, target.function(), hold_for_graph(here, packed), launch);
     } else if (packed.is_inline()) {
       launch();
     } else if (packed.resident() != nullptr) {
@@ -149,19 +150,20 @@ cuvarargs_status cuvarargs_add_kernel_node(CUgraph graph, const CUgraphNode* dep
     kernel target = kernel_of(given, arguments);
     context& here = target.home();
     parameters packed{target, *arguments, here};
-    here.graphs().anchor(graph, target.function(), hold_for_graph(here, packed));
-
-    CUgraphNode added = nullptr;
-    set_node(target, config, packed, [&](const CUDA_KERNEL_NODE_PARAMS& settings) {
-      return cuda().cuGraphAddKernelNode(&added, graph, dependencies, dependency_count, &settings);
+    here.graphs().anchor(graph, target.function(), hold_for_graph(here, packed), [&] {
+      CUgraphNode added = nullptr;
+      set_node(target, config, packed, [&](const CUDA_KERNEL_NODE_PARAMS& settings) {
+        return cuda().cuGraphAddKernelNode(&added, graph, dependencies, dependency_count,
+                                           &settings);
+      });
+      for (unsigned index = 0; index < config.numAttrs; ++index) {
+        const CUlaunchAttribute& each = config.attrs[index];
+        const CUresult result = cuda().cuGraphKernelNodeSetAttribute(added, each.id, &each.value);
+        if (result != CUDA_SUCCESS) cuda().cuGraphDestroyNode(added);
+        check(result, "giving the node an attribute");
+      }
+      *node = added;
     });
-    for (unsigned index = 0; index < config.numAttrs; ++index) {
-      const CUlaunchAttribute& each = config.attrs[index];
-      const CUresult result = cuda().cuGraphKernelNodeSetAttribute(added, each.id, &each.value);
-      if (result != CUDA_SUCCESS) cuda().cuGraphDestroyNode(added);
-      check(result, "giving the node an attribute");
-    }
-    *node = added;
   });
 }
 

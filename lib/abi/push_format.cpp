@@ -74,8 +74,8 @@ cuvarargs_status cuvarargs_push_format(cuvarargs_list* list, const char* format,
     const std::vector<format_item> items = parse_format(non_null(format, "format"));
     whole.transaction([&] {
       for (const format_item& item : items) {
-        push_named(whole, item.name,
-                   [&](serializer& target) { push_item(target, item, arguments); });
+        push_item(whole, item, arguments);
+        if (item.name) whole.name_last({item.name->data(), item.name->size()});
       }
     });
   });

@@ -33,8 +33,8 @@ void throw_if_trapped(int code) {
   if (code != CUDA_ERROR_LAUNCH_FAILED && code != CUDA_ERROR_ILLEGAL_INSTRUCTION) return;
   unsigned long long context_id = 0;
   const bool known = cuda().cuCtxGetId(nullptr, &context_id) == CUDA_SUCCESS;
-  mailbox* faulted = mailbox::latest_fault();
-  if (faulted != nullptr && (!known || faulted->context_id() == context_id)) faulted->throw_fault();
+  mailbox* faulted = known ? mailbox::latest_fault(context_id) : mailbox::latest_fault();
+  if (faulted != nullptr) faulted->throw_fault();
 }
 
 int gpu_architecture() {

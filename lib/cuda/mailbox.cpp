@@ -38,9 +38,11 @@ bool mailbox::has_fault() const {
   return !is_forked_child() && __atomic_load_n(&page_->record.status, __ATOMIC_ACQUIRE) != 0;
 }
 
-mailbox* mailbox::latest_fault() {
+mailbox* mailbox::latest_fault(std::optional<u64> context_id) {
   mailbox* each = newest;
-  while (each != nullptr && !each->has_fault()) each = each->older_;
+  while (each != nullptr &&
+         !(each->has_fault() && context_id.value_or(each->context_id_) == each->context_id_))
+    each = each->older_;
   return each;
 }
 

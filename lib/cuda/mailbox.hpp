@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "cuda/driver.hpp"
 
@@ -18,8 +19,9 @@ class mailbox {
   u64 context_id() const { return context_id_; }
   CUdeviceptr address() const { return address_; }
 
-  // The newest context's mailbox that holds a fault, or null. It makes no CUDA call.
-  static mailbox* latest_fault();
+  // The newest mailbox with a fault, of this context if one is given; or null. It makes no CUDA
+  // call.
+  static mailbox* latest_fault(std::optional<u64> context_id = {});
 
   // Each marks the fault as seen, so that it is not printed at exit.
   cuvarargs_fault take();

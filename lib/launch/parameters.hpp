@@ -22,8 +22,9 @@ class parameters {
 
   // Calls send(kernelParams, extra), which gives a CUresult, with only the used bytes.
   // CUDA does not document that, so a cooperative launch, or a driver that refuses, gets them all.
+  // Only a launch's refusal is remembered: a node may refuse because it is cooperative.
   template <typename Send>
-  CUresult submit(bool cooperative, const Send& send) {
+  CUresult submit(bool cooperative, bool is_launch, const Send& send) {
     CUresult refusal = CUDA_SUCCESS;
     if (!cooperative && !short_refused.load(std::memory_order_relaxed)) {
       void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, bytes_, CU_LAUNCH_PARAM_BUFFER_SIZE, &used_,
@@ -38,7 +39,7 @@ class parameters {
     const CUresult result = send(each, nullptr);
     if (refusal == CUDA_SUCCESS) return result;
     if (result != CUDA_SUCCESS) return refusal;  // so the length was not the cause
-    short_refused = true;
+    if (is_launch) short_refused = true;
     return result;
   }
 

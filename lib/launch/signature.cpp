@@ -28,6 +28,17 @@ std::string_view parameter_list(std::string_view function) {
   return function.substr(open + 1, function.size() - open - 2);
 }
 
+// Whether `spelling` is `typename T::member` for one of the kernel's template arguments.
+bool is_dependent(std::string_view function, std::string_view spelling) {
+  std::string_view head = function.substr(0, function.size() - parameter_list(function).size() - 2);
+  if (!take_suffix(head, ">")) return false;
+  const std::vector<std::string_view> arguments = split_items(head.substr(head.find('<') + 1));
+  return std::any_of(arguments.begin(), arguments.end(), [&](std::string_view argument) {
+    std::string_view rest = spelling;
+    return take_prefix(rest, argument) && take_prefix(rest, "::");
+  });
+}
+
 std::unique_ptr<signature> parse(const char* text, signature::origin from) {
   auto parsed = std::make_unique<signature>();
   parsed->key = text;
@@ -37,7 +48,8 @@ std::unique_ptr<signature> parse(const char* text, signature::origin from) {
   parsed->from = from;
   for (const std::string_view spelling :
        split_items(function.empty() ? std::string_view{text} : parameter_list(function))) {
-    parsed->parameters.emplace_back(spelling);
+    parsed->parameters.emplace_back(
+        !function.empty() && is_dependent(function, spelling) ? "" : spelling);
   }
   return parsed;
 }

@@ -11,14 +11,14 @@ struct graph_holds::anchored {
   u64 number = ~0ULL;
   hold list;
 
-  anchored(graph_holds& holds, hold held) : owner(holds), list(std::move(held)) {}
+  explicit anchored(graph_holds& holds) : owner(holds) {}
   anchored(const anchored&) = delete;
   anchored& operator=(const anchored&) = delete;
   ~anchored() { owner.forget(number); }
 };
 
-void graph_holds::anchor(CUgraph graph, CUfunction function, hold list) {
-  auto made = std::make_unique<anchored>(*this, std::move(list));
+hold& graph_holds::empty_anchor(CUgraph graph, CUfunction function) {
+  auto made = std::make_unique<anchored>(*this);
   {
     const std::lock_guard lock{mutex_};
     made->number = next_anchor_++;
@@ -30,11 +30,12 @@ void graph_holds::anchor(CUgraph graph, CUfunction function, hold list) {
   check(
       cuda().cuUserObjectCreate(&object, made.get(), destroy, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
       doing);
-  static_cast<void>(made.release());
+  hold& list = made.release()->list;
   const CUresult result =
       cuda().cuGraphRetainUserObject(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
   if (result != CUDA_SUCCESS) cuda().cuUserObjectRelease(object, 1);
   check(result, doing);
+  return list;
 }
 
 void graph_holds::require_anchored(CUgraphNode node) {

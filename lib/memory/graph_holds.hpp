@@ -17,7 +17,14 @@ namespace cuvarargs::lib {
 // cudaGraphExecUpdate has done to the executable, it holds one of those.
 class graph_holds {
  public:
-  void anchor(CUgraph graph, CUfunction function, hold list);
+  // Calls `add`, which makes the node, once nothing else can fail. The graph holds `list` only if
+  // that succeeds.
+  template <typename Add>
+  void anchor(CUgraph graph, CUfunction function, hold list, const Add& add) {
+    hold& held = empty_anchor(graph, function);
+    add();
+    held = std::move(list);
+  }
 
   // Throws unless the node is one that has an anchor.
   void require_anchored(CUgraphNode node);
@@ -42,6 +49,7 @@ class graph_holds {
   };
   using updates = std::map<std::pair<CUgraphExec, CUgraphNode>, updated>;
 
+  hold& empty_anchor(CUgraph graph, CUfunction function);
   void store(updates::node_type entry);
   void forget(u64 anchor);
   updates::iterator retire(updates::iterator entry);

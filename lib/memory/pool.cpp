@@ -33,57 +33,42 @@ CUresult allocate_memory(block& empty) {
 }
 
 // After a failure it can be called again.
-void free_contents(block& idle) {
-  if (idle.filled != nullptr) check(cuda().cuEventDestroy(idle.filled), "destroying an event");
-  idle.filled = nullptr;
-  if (idle.address == 0) return;
-  check(idle.kind == device_memory ? cuda().cuMemFree(idle.address)
-                                   : cuda().cuMemFreeHost(reinterpret_cast<void*>(idle.address)),
-        "freeing a cached block");
+CUresult free_contents(block& idle) {
+  if (idle.filled != nullptr) {
+    if (const CUresult result = cuda().cuEventDestroy(idle.filled)) return result;
+    idle.filled = nullptr;
+  }
+  if (idle.address == 0) return CUDA_SUCCESS;
+  return idle.kind == device_memory ? cuda().cuMemFree(idle.address)
+                                    : cuda().cuMemFreeHost(reinterpret_cast<void*>(idle.address));
 }
 
 }  // namespace
 
 pool::blocks pool::acquire(size_t bytes, size_t device_bytes, CUstream stream) {
-  const size_t staging = capacity_for(std::min(bytes, largest_staging));
   const size_t device = capacity_for(device_bytes);
-  const auto over_cap = [&] {
-    const size_t queued = queued_bytes();
-    return queued != 0 && queued + capacity_for(bytes) + device > CUVARARGS_QUEUED_BYTES_CAP;
-  };
+  const size_t wanted = capacity_for(bytes) + device;
   queued_.collect(stream);
-  const std::lock_guard lock{mutex_};
-  sort_returned();
-  if (!is_cached(pinned_memory, staging) || !is_cached(device_memory, device) || over_cap()) {
-    while (queued_.collect(), sort_returned(), over_cap()) {
-      std::this_thread::sleep_for(std::chrono::microseconds{20});
-    }
-  }
+  admit(wanted);
+  const auto settle = [&](pool* /*self*/) { admitted_ -= wanted; };
+  const std::unique_ptr<pool, decltype(settle)> until_taken{this, settle};
   hold device_block = take(device_memory, device);
-  return {std::move(device_block), take(pinned_memory, staging)};
+  return {std::move(device_block),
+          take(pinned_memory, capacity_for(std::min(bytes, largest_staging)))};
 }
 
 hold pool::acquire_staging(CUstream stream) {
   queued_.collect(stream);
-  const std::lock_guard lock{mutex_};
-  sort_returned();
-  if (!is_cached(pinned_memory, largest_staging)) queued_.collect(), sort_returned();
   return take(pinned_memory, largest_staging);
 }
 
-hold pool::acquire_empty() {
-  const std::lock_guard lock{mutex_};
-  return take(device_memory, 0);
-}
+hold pool::acquire_empty() { return take(device_memory, 0); }
 
 void pool::reserve(size_t bytes, size_t launches) {
   const size_t capacity = capacity_for(bytes);
   if (capacity == 0) return;
   launches =
       std::min<size_t>(launches, std::max<size_t>(CUVARARGS_QUEUED_BYTES_CAP / 2 / capacity, 1));
-  queued_.collect();
-  const std::lock_guard lock{mutex_};
-  sort_returned();
   std::deque<hold> blocks;
   std::deque<fences::pending> events;
   for (size_t launch = 0; launch < launches; ++launch) {
@@ -98,22 +83,19 @@ void pool::reserve(size_t bytes, size_t launches) {
 void pool::trim() {
   queued_.collect();
   queued_.destroy_spare_events();
-  const std::lock_guard lock{mutex_};
-  sort_returned();
   free_idle();
 }
 
 void pool::measure(cuvarargs_memory& usage) {
   queued_.collect();
-  const std::lock_guard lock{mutex_};
-  sort_returned();
+  const auto lock = lock_sorted();
   usage = {sizeof usage, in_use_[device_memory], idle_[device_memory], in_use_[pinned_memory],
            idle_[pinned_memory]};
 }
 
-void pool::sort_returned() {
-  if (returns_.returned.load(std::memory_order_relaxed) == nullptr) return;
-  block* next = returns_.returned.exchange(nullptr);
+std::unique_lock<std::mutex> pool::lock_sorted() {
+  std::unique_lock lock{mutex_};
+  block* next = returns_.returned == nullptr ? nullptr : returns_.returned.exchange(nullptr);
   while (next != nullptr) {
     block* each = std::exchange(next, next->next);
     in_use_[each->kind] -= each->capacity;
@@ -122,39 +104,54 @@ void pool::sort_returned() {
     unusable_count_ += unusable ? 1 : 0;
     each->next = std::exchange(unusable ? unusable_ : cached_[each->kind].at(each->capacity), each);
   }
+  return lock;
 }
 
-size_t pool::queued_bytes() const {
-  const size_t in_use = in_use_[device_memory] + in_use_[pinned_memory];
-  return in_use - std::min<size_t>(in_use, returns_.owned_bytes);
+void pool::admit(size_t bytes) {
+  const auto fits = [&] {
+    const auto lock = lock_sorted();
+    const size_t held = in_use_[device_memory] + in_use_[pinned_memory] + admitted_;
+    const size_t queued = held - std::min<size_t>(held, returns_.owned_bytes);
+    return queued == 0 || queued + bytes <= CUVARARGS_QUEUED_BYTES_CAP;
+  };
+  const std::lock_guard turn{admission_};
+  for (bool first = true; !fits(); first = false) {
+    if (!first) std::this_thread::sleep_for(std::chrono::microseconds{20});
+    queued_.collect();
+  }
+  admitted_ += bytes;
 }
 
-bool pool::is_cached(memory_kind kind, size_t capacity) {
-  return cached_[kind][capacity] != nullptr;
+block* pool::take_cached(memory_kind kind, size_t capacity) {
+  const auto lock = lock_sorted();
+  block*& cached = cached_[kind][capacity];
+  if (cached == nullptr) return nullptr;
+  idle_[kind] -= capacity;
+  in_use_[kind] += capacity;
+  return std::exchange(cached, cached->next);
 }
 
 hold pool::take(memory_kind kind, size_t capacity) {
-  block*& cached = cached_[kind][capacity];
-  block* taken = cached;
-  if (taken != nullptr) {
-    cached = taken->next;
-    idle_[kind] -= capacity;
-  } else {
-    taken = allocate(kind, capacity);
+  block* taken = take_cached(kind, capacity);
+  if (taken == nullptr) {
+    queued_.collect();
+    taken = take_cached(kind, capacity);
   }
-  in_use_[kind] += capacity;
-  hold held{taken, hold::role::user};
-  if (kind == device_memory && taken->filled == nullptr) {
-    check(cuda().cuEventCreate(&taken->filled, CU_EVENT_DISABLE_TIMING), "creating an event");
+  hold held{taken != nullptr ? taken : allocate(kind, capacity), hold::role::user};
+  if (kind == device_memory && held->filled == nullptr) {
+    check(cuda().cuEventCreate(&held->filled, CU_EVENT_DISABLE_TIMING), "creating an event");
   }
   return held;
 }
 
+bool pool::is_cache_full() {
+  const auto lock = lock_sorted();
+  return idle_[device_memory] + idle_[pinned_memory] > CUVARARGS_QUEUED_BYTES_CAP ||
+         unusable_count_ > most_unusable_blocks;
+}
+
 block* pool::allocate(memory_kind kind, size_t capacity) {
-  if (idle_[device_memory] + idle_[pinned_memory] > CUVARARGS_QUEUED_BYTES_CAP ||
-      unusable_count_ > most_unusable_blocks) {
-    free_idle();
-  }
+  if (is_cache_full()) free_idle();
   std::unique_ptr<block> made{new block{returns_, kind, capacity}};
   CUresult result = allocate_memory(*made);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
@@ -166,19 +163,30 @@ block* pool::allocate(memory_kind kind, size_t capacity) {
                                        kind == device_memory ? "device" : "pinned")
                                .c_str());
   }
+  const std::lock_guard lock{mutex_};
+  in_use_[kind] += capacity;
   return made.release();
 }
 
+// Without the lock: a free waits for the GPU, and warm launches must not.
 void pool::free_idle() {
+  auto lock = lock_sorted();
   const auto free_all = [&](block*& idle) {
-    while (idle != nullptr) {
-      free_contents(*idle);
-      idle_[idle->kind] -= idle->capacity;
-      delete std::exchange(idle, idle->next);
+    for (block* left = std::exchange(idle, nullptr); left != nullptr;) {
+      lock.unlock();
+      const CUresult result = free_contents(*left);
+      lock.lock();
+      while (result != CUDA_SUCCESS && left != nullptr) {
+        block* kept = std::exchange(left, left->next);
+        kept->next = std::exchange(unusable_, kept);
+      }
+      check(result, "freeing a cached block");
+      idle_[left->kind] -= left->capacity;
+      delete std::exchange(left, left->next);
     }
   };
-  free_all(unusable_);
   unusable_count_ = 0;
+  free_all(unusable_);
   for (auto& sizes : cached_) {
     for (auto& [capacity, idle] : sizes) free_all(idle);
   }

@@ -34,9 +34,11 @@ class pool {
   fences& queued() { return queued_; }
 
  private:
-  void sort_returned();
-  size_t queued_bytes() const;
-  bool is_cached(memory_kind kind, size_t capacity);
+  // Locks, and takes in the blocks that have been let go.
+  std::unique_lock<std::mutex> lock_sorted();
+  void admit(size_t bytes);
+  bool is_cache_full();
+  block* take_cached(memory_kind kind, size_t capacity);
   hold take(memory_kind kind, size_t capacity);
   block* allocate(memory_kind kind, size_t capacity);
   void free_idle();
@@ -45,9 +47,13 @@ class pool {
   fences queued_;
 
   // Held while the cap pushes back, so that a large list is not starved by small ones.
+  std::mutex admission_;
+  std::atomic<size_t> admitted_{0};  // and not yet taken
+
+  // Guards all below. Nothing waits while holding it.
   std::mutex mutex_;
-  std::map<size_t, block*> cached_[2];  // the last one returned is the first one taken: it is warm
-  block* unusable_ = nullptr;           // borrowed, and waiting to be freed
+  std::map<size_t, block*> cached_[2];
+  block* unusable_ = nullptr;  // borrowed, and waiting to be freed
   size_t unusable_count_ = 0;
   size_t in_use_[2] = {};
   size_t idle_[2] = {};

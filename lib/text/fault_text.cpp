@@ -19,14 +19,22 @@ std::string spelled_name(std::string_view function) {
   return plain_class_name(name);
 }
 
+// `about` spells the types of a visit, or an expected struct; or else it is the argument's name.
+std::string describe_wrong_read(u64 expected, u64 found, std::string_view about) {
+  if (expected == 0) return describe_mismatch("one of " + spelled_name(about), expected, found);
+  std::string cause =
+      describe_mismatch(describe_type(expected, spelled_name(about)), expected, found);
+  if (!is_struct(expected) && !about.empty()) cause += fmt::format(" (its name is {:?})", about);
+  if (expected == CUVARARGS_FORM_TEXT && is_pointer(found))
+    cause += ": push a std::string_view, since a pointer travels as its address";
+  return cause;
+}
+
 std::string describe_cause(const cuvarargs_fault& fault, std::string_view about) {
   const u64 expected = fault.expected;
   const u64 found = fault.found;
   switch (fault.status) {
-    case CUVARARGS_TYPE_MISMATCH:
-      return describe_mismatch(expected == 0 ? "one of " + spelled_name(about)
-                                             : describe_type(expected, spelled_name(about)),
-                               expected, found);
+    case CUVARARGS_TYPE_MISMATCH: return describe_wrong_read(expected, found, about);
     case CUVARARGS_INCOMPLETE_GROUP:
       return fmt::format("expected whole groups of {} from here on, found {} arguments", expected,
                          found);

@@ -117,7 +117,11 @@ spelled_type parse_innermost(std::string_view characters, bool is_const) {
   if (const u64 number = cuda_scalar_named({name.data(), name.size()})) {
     return {number, {}, is_const};
   }
-  // References, functions, arrays, lambdas and local classes have no spelling to compare.
+  if (name.find("(*") < name.find('<')) return {pointer_to(void_type, true), {}, false};
+  // References, lambdas and local classes have no spelling to compare, and a template's member may
+  // be a typedef of anything.
+  const size_t scope = name.rfind(">::");
+  if (scope != std::string::npos && name.find('>', scope + 1) == std::string::npos) return {};
   if (name.empty() || name.find_first_of("&({[") < name.find('<') || name.back() == '&') return {};
   return {CUVARARGS_STRUCT, name, is_const};
 }
@@ -126,7 +130,7 @@ spelled_type parse_innermost(std::string_view characters, bool is_const) {
 
 std::string describe_type(u64 type, std::string_view struct_name) {
   const bool read_only = (type & CUVARARGS_READ_ONLY) != 0;
-  const std::string element = describe_element(element_of(type), read_only, struct_name);
+  std::string element = describe_element(element_of(type), read_only, struct_name);
   const bool row_major = (type & CUVARARGS_ROW_MAJOR) != 0;
   switch (form_of(type)) {
     case CUVARARGS_FORM_VALUE: return element;
@@ -162,7 +166,8 @@ spelled_type parse_type(std::string_view spelling) {
 
 spelled_type parse_plain_type(std::string_view spelling) {
   spelled_type parsed = parse_type(spelling);
-  if (parsed.type == 0 || !parsed.class_name.empty()) {
+  if (parsed.type == 0 || !parsed.class_name.empty() ||
+      spelling.find('(') != std::string_view::npos) {
     fail(CUVARARGS_INVALID_ARGUMENT,
          "{:?} is not a known type. Spell it as C does, as in \"unsigned\" or \"const float*\"; "
          "for a struct, use cuvarargs_struct_type",

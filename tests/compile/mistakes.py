@@ -54,7 +54,9 @@ CASES = [
     ("varargs_reader{list{}}", "varargs_reader{l}", "deleted function"),
     ("launch(kernel, {1, 1}, p, 1, l)", "launch(kernel, {1, 1}, p, 1, nested(l))", "nested(list)"),
     ("launch(kernel, {1, 1})", "launch(kernel, {1, 1}, p)", "ordinary parameters"),
-    ("launch(kernel, {1, 1}, 1.5)", "launch(kernel, {1, 1}, nullptr, 1.5)", "int*"),
+    ("launch(kernel, {1, 1}, 1.5)", "launch(kernel, {1, 1}, nullptr, 1.5)", "of its type"),
+    ("launch(kernel, {1, 1}, l)", "launch(kernel, {v.size(), *p}, p, l)", "and then the list"),
+    ("r.next<float&>()", "volatile int i = 0; launch(kernel, {{2, *p}, 1}, p, i)", "the &"),
     ("launch(ordinary, {1, 1}, p, 1)", "call(ordinary, {1, 1}, p, 1)", "with cuvarargs::call"),
 ]
 
@@ -63,7 +65,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         header = Path(folder) / "prelude.hpp"
         header.write_text(PRELUDE)
-        compiler = [*sys.argv[1:], "-std=c++20"]
+        compiler = [*sys.argv[1:], "-std=c++20", "-Werror=narrowing"]
         subprocess.run([*compiler, "-x", "c++-header", header], check=True)
 
         def first_error(code):

@@ -52,12 +52,23 @@ TEST_CASE("a batch's table grows with its items, not with their lengths") {
   CHECK(chunk_of(huge, huge.blocks() - 1).offset == 1ULL << 40);
 }
 
+TEST_CASE("a batch that was moved from or assigned to never gives an old table") {
+  batch reused;
+  std::vector<batch> saved(1);
+  for (unsigned length = 1; length < 5; ++length) {
+    reused.add(length, somewhere, 0);  // NOLINT(bugprone-use-after-move): it is left empty
+    CHECK(chunk_of(reused, 0).length == length);
+    length % 2 == 0 ? saved.back() = std::move(reused) : saved.emplace_back(std::move(reused));
+    CHECK(chunk_of(saved.back(), 0).length == length);
+  }
+}
+
 TEST_CASE("a batch refuses a bad item and stays as it was") {
   cuvarargs::batch<float*> tensors;
   auto* aligned = reinterpret_cast<float*>(0x1000);
   tensors.add(0, nullptr);
   CHECK_REFUSED(NULL_VIEW, "argument 1", tensors.add(3, nullptr));
   CHECK_REFUSED(MISALIGNED, "0x1001", tensors.add(3, reinterpret_cast<float*>(0x1001)));
-  CHECK_REFUSED(LIMIT_EXCEEDED, "chunks", tensors.add(~std::size_t{0}, aligned));
+  CHECK_REFUSED(INVALID_ARGUMENT, "length is negative", tensors.add(~std::size_t{0}, aligned));
   CHECK((tensors.size() == 1 && tensors.blocks() == 1));
 }

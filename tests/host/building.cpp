@@ -41,7 +41,7 @@ TEST_CASE("names read alike in every order of pushing") {
     CHECK(reader.get<double>("c") == 3.5);
     CHECK(reader.at<double>(order.find('c')) == 3.5);
     CHECK_REFUSED(NAME_NOT_FOUND, "no argument is named \"d\"", reader.get<int>("d"));
-    CHECK_REFUSED(TYPE_MISMATCH, "expected float, found double", reader.get<float>("c"));
+    CHECK_REFUSED(TYPE_MISMATCH, "found double (its name is \"c\")", reader.get<float>("c"));
     CHECK_REFUSED(DUPLICATE_NAME, "already has the name \"a\"", values.push(named("a", 0)));
   } while (std::next_permutation(order.begin(), order.end()));
 }
@@ -91,6 +91,20 @@ TEST_CASE("lists nest 16 deep and no deeper, even in themselves") {
   own.push(cuvarargs::copy(varargs_reader{own}.at<cuda::std::span<const int>>(0)));
   CHECK(varargs_reader{own}.at<varargs_reader>(1).at<cuda::std::span<const int>>(0)[4999] == 3);
   CHECK(varargs_reader{own}.at<cuda::std::span<const int>>(2)[4999] == 3);
+}
+
+TEST_CASE("one push may take several views of its own list") {
+  list values;
+  values.push(std::string(3000, 'a'), "name");
+  const auto first = varargs_reader{values}.at<text>(0);
+  const auto second = varargs_reader{values}.at<text>(1);
+  values.push(std::vector<char>(1 << 20), first, std::vector<char>(1 << 22),
+              named({second.data(), 4}, first));
+  CHECK(varargs_reader{values}.get<text>("name") == std::string(3000, 'a').c_str());
+  const std::vector<std::byte> before = bytes_of(values);
+  const auto copied = varargs_reader{values.push(cuvarargs::copy(values.bytes()))}
+                          .at<cuda::std::span<const std::byte>>(6);
+  CHECK(std::equal(before.begin(), before.end(), copied.begin(), copied.end()));
 }
 
 TEST_CASE("a refused push leaves the list as it was") {

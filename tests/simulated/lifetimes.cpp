@@ -63,6 +63,29 @@ TEST_CASE_FIXTURE(fresh_devices,
   check_nothing_held();
 }
 
+TEST_CASE_FIXTURE(fresh_devices, "threads with lists that fill the cap take turns") {
+  simulated::configure({3});
+  const list large = list_of(70 << 20, 1);
+  const auto launch_some = [&] {
+    for (int each = 0; each < 3; ++each)
+      cuvarargs::launch(verify, {1, 1, 0, cudaStreamPerThread}, &counts, hash_of(large), large);
+  };
+  std::thread other{launch_some};
+  launch_some();
+  other.join();
+  check_nothing_held();
+  CHECK(counts.right == 6);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "a refused node leaves its list unheld") {
+  simulated::begin_capture(stream);
+  CHECK_REFUSED(CUDA_ERROR, "2048",
+                cuvarargs::launch(verify, {1, 2048, 0, stream}, &counts, 0, list_of(1000, 1)));
+  CUgraph graph = simulated::end_capture(stream);
+  check_nothing_held();
+  simulated::destroy(graph);
+}
+
 TEST_CASE_FIXTURE(fresh_devices,
                   "running out of memory is a clear error, and the next launch works") {
   simulated::settings tight;

@@ -37,6 +37,8 @@ void blend(const cuvarargs::basic_varargs<256, float, const float*> terms) {
   for (auto [weight, x] : cuvarargs::varargs_reader{terms}.rest<float, const float*>())
     seen += weight * *x;
 }
+void quads(const cuvarargs::basic_varargs<256, span<const float, 4>> /*arguments*/) {}
+void dependent(float first, float second, float (* /*rows*/)[4]) { seen = first + second; }
 void large(const cuvarargs::varargs<> /*arguments*/) {}
 void scale(float* x, int index, float factor) { seen = x[index] * factor; }
 void shapes(app::point /*point*/, const app::box<int>* /*box*/, app::bfloat /*number*/,
@@ -74,10 +76,17 @@ TEST_CASE_FIXTURE(fresh_devices, "a declared group is checked on the host") {
   CHECK_REFUSED(INCOMPLETE_GROUP, "groups of 2", cuvarargs::launch(blend, {1, 1}, 1.0F));
   CHECK_REFUSED(CUDA_ERROR, "blend with grid (1, 1, 1), block (2000, 1, 1)",
                 cuvarargs::launch(blend, {1, 2000}, terms));
+  CHECK_REFUSED(CUDA_ERROR, "block (4294967295, 1, 1)",
+                cuvarargs::launch(blend, {1, (1L << 32) + 1}, terms));
   CHECK(result() == 0);
   cuvarargs::launch(blend, {1, 1});
   cuvarargs::launch(blend, {1, 1}, cuvarargs::upload(terms));
   CHECK(result() == 50);
+
+  define_kernel(quads, "quads");
+  CHECK_REFUSED(EXTENT_MISMATCH, "argument 1",
+                cuvarargs::launch(quads, {1, 1}, data, span{data, 3}));
+  cuvarargs::launch(quads, {1, 1}, data);
 }
 
 TEST_CASE_FIXTURE(fresh_devices, "each way of failing to start says what to do") {
@@ -111,6 +120,11 @@ TEST_CASE_FIXTURE(fresh_devices,
   CHECK_FALSE(cuvarargs::last_fault());
   CHECK_REFUSED(TYPE_MISMATCH, "argument 3: expected float, found double",
                 cuvarargs::synchronize());
+  cudaSetDevice(1);
+  cuvarargs::launch(trap, {1, 1});
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 3", cuvarargs::synchronize());
+  cudaSetDevice(0);
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 3", cuvarargs::synchronize());
   simulated::reset();
   cuvarargs_fault fault{};
   CHECK(cuvarargs_last_fault(&fault) == CUVARARGS_TYPE_MISMATCH);
@@ -173,6 +187,15 @@ TEST_CASE_FIXTURE(fresh_devices, "call tells classes apart, and follows aliases"
                 call(app::point{}, ints, span<int>{}));
   call(app::point{}, ints, span{data});
   CHECK(result() == 4);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "call takes a template's dependent types by size") {
+  // template <typename T> void k(typename acc<T>::type, typename T::value, float (*)[4]), for foo
+  define_kernel(dependent, "_Z1kI3fooEvN3accIT_E4typeENS2_5valueEPA4_f");
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 2", cuvarargs::call(dependent, {1, 1}, 1.0F, 2.0F, 3.0));
+  CHECK_REFUSED(SIZE_MISMATCH, "argument 1", cuvarargs::call(dependent, {1, 1}, 1.0F, 2.0, &data));
+  cuvarargs::call(dependent, {1, 1}, 1.0F, 2.0F, &data);
+  CHECK(result() == 3);
 }
 
 TEST_CASE_FIXTURE(fresh_devices,

@@ -1,7 +1,7 @@
 // How each type is read. A codec<T> has
 //   type      what a read of T asks for; accepting_mask gives what it accepts
 //   element   the C++ type to name in a message
-//   inspect   finds a problem that the type alone cannot rule out
+//   inspect   finds a problem that the type alone cannot rule out, if it `inspects`
 //   decode    makes the T
 #pragma once
 
@@ -23,6 +23,7 @@ template <u64 Type, typename Element = void>
 struct codec_base {
   static constexpr u64 type = Type;
   using element = Element;
+  static constexpr bool inspects = false;
   CUVARARGS_INLINE static problem inspect(const argument& /*argument*/) { return {}; }
 };
 
@@ -42,6 +43,11 @@ struct codec : codec_base<type_of<T>, T> {
 
 template <typename T>
 struct codec<const T> : codec<T> {};
+
+template <typename T>
+struct codec<T&> : codec<T> {
+  static_assert(never<T>, "cuvarargs: a list gives values, not references. Leave out the &");
+};
 
 template <>
 struct codec<text> : codec_base<CUVARARGS_FORM_TEXT> {

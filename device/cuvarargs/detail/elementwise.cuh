@@ -1,6 +1,7 @@
 // Turns a functor of elements into a functor of chunks.
 #pragma once
 
+#include <cuda/std/type_traits>
 #include <cuvarargs/batch.hpp>
 
 namespace cuvarargs {
@@ -123,6 +124,10 @@ struct elementwise {
   }
 
   __device__ void run(u32 length, typename column<Columns>::stored... values) {
+    static_assert(cuda::std::is_invocable_v<Function&, decltype(in_place<Columns>(values, 0))...>,
+                  "cuvarargs: the functor takes, in the batch's order, a T& for each column T*, a "
+                  "const T& for each "
+                  "const T*, a T* for each per_item<T*>, and the value of any other column");
     u32 done = 0;
     // Copies in registers would not see each other's writes, so aliases are worked in place.
     if (!any_alias({address_of<Columns>(values)...})) {

@@ -26,7 +26,8 @@ CUVARARGS_HOST_DEVICE __attribute__((noinline)) void report_named(u64 mailbox, u
   if (found == 0) {
     report(mailbox, 0, {CUVARARGS_NAME_NOT_FOUND}, {name, length});
   } else {
-    report(mailbox, index, {CUVARARGS_TYPE_MISMATCH, codec<T>::type, found}, struct_spelling<T>());
+    report(mailbox, index, {CUVARARGS_TYPE_MISMATCH, codec<T>::type, found},
+           is_struct(codec<T>::type) ? struct_spelling<T>() : text{name, length});
   }
 }
 

@@ -16,6 +16,8 @@ CUVARARGS_INLINE problem inspect_extent(size_t declared, u64 found) {
 
 template <typename T, size_t Extent>
 struct codec<cuda::std::span<T, Extent>> : view_codec<T, 1, CUVARARGS_ROW_MAJOR> {
+  static constexpr bool inspects = Extent != cuda::std::dynamic_extent;
+
   CUVARARGS_INLINE static problem inspect(const argument& from) {
     return inspect_extent(Extent, from.referred().length());
   }
@@ -64,6 +66,7 @@ struct codec<cuda::std::mdspan<T, Extents, Layout>>
   using index = typename Extents::index_type;
   static constexpr u32 rank = Extents::rank();
   static constexpr bool is_strided = layout_bits<Layout>::value == 0;
+  static constexpr bool inspects = true;
   static constexpr i64 item_size = sizeof(T);
 
   // An mdspan computes offsets in its index type, so that must hold the last one too.

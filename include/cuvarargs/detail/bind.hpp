@@ -50,7 +50,9 @@ template <typename Use, typename... Arguments>
 static void with_bytes(const Use& use, Arguments&... arguments) {
   if constexpr (is_sole<list, Arguments...>) {
     use(bytes_of(arguments...));
-  } else if constexpr (sizeof...(Arguments) > 0 && (is_plain_value<bare<Arguments>> && ...) &&
+  } else if constexpr (sizeof...(Arguments) > 0 &&
+                       ((is_plain_value<bare<Arguments>> && !std::is_volatile_v<Arguments>) &&
+                        ...) &&
                        (0 + ... + sizeof(Arguments)) <= 4096) {
     static const value_form<bare<Arguments>...> form{arguments...};
     form.fill(use, arguments...);
@@ -62,13 +64,17 @@ static void with_bytes(const Use& use, Arguments&... arguments) {
 }
 
 template <typename Parameter>
-struct declared_group {
-  static_assert(never<Parameter>,
-                "cuvarargs: the kernel's last parameter must be `const __grid_constant__ "
-                "cuvarargs::varargs<> args`. Launch an ordinary kernel with cuvarargs::call");
-};
+struct declared_group;
 template <size_t Bytes, typename... Group>
 struct declared_group<basic_varargs<Bytes, Group...>> {
+  // The library checks types. A view's extents and strides can only be checked by reading it.
+  static void inspect([[maybe_unused]] cuvarargs_bytes list) {
+    if constexpr ((codec<Group>::inspects || ...)) {
+      codec<varargs_reader>::open({list_view::of(list.data), 0})
+          .for_each<Group...>([](const Group&... /*members*/) {});
+    }
+  }
+
   static std::array<cuvarargs_pattern, sizeof...(Group)> patterns() {
     return {
         cuvarargs_pattern{codec<Group>::type, mask_for<Group>, struct_spelling<Group>().data()}...};
@@ -96,6 +102,7 @@ struct binder {
       check(submit(&arguments));
     } else {
       const auto submit_list = [&](cuvarargs_bytes bytes) {
+        declared_group<Varargs>::inspect(bytes);
         arguments.list = bytes;
         check(submit(&arguments));
       };
@@ -109,21 +116,43 @@ binder<std::tuple_element_t<sizeof...(Ordinary), Parameters>,
        std::tuple_element_t<Ordinary, Parameters>...>
     binder_of(std::index_sequence<Ordinary...> /*ordinary*/);
 
+template <typename... Parameters>
+constexpr bool ends_in_varargs() {
+  bool last = false;
+  ((last = is_named<Parameters>("cuvarargs::basic_varargs")), ...);
+  return last;
+}
+
+template <typename Parameters, typename Arguments, size_t... Ordinary>
+constexpr bool fills(std::index_sequence<Ordinary...> /*ordinary*/) {
+  if constexpr (std::tuple_size_v<Arguments> < sizeof...(Ordinary)) {
+    return false;
+  } else {
+    return (std::is_convertible_v<std::tuple_element_t<Ordinary, Arguments>,
+                                  std::tuple_element_t<Ordinary, Parameters>> &&
+            ...);
+  }
+}
+
 // Calls submit(const cuvarargs_arguments*), and throws the status that it returns.
 template <typename... Parameters, typename Submit, typename... Arguments>
 static void bind([[maybe_unused]] void (*kernel)(Parameters...), const Submit& submit,
                  Arguments&&... arguments) {
-  if constexpr (sizeof...(Parameters) == 0) {
-    declared_group<types<Parameters...>>::patterns();
-  } else if constexpr (sizeof...(Arguments) + 1 < sizeof...(Parameters)) {
+  using all = std::tuple<Parameters...>;
+  using ordinary = std::make_index_sequence<std::max<size_t>(sizeof...(Parameters), 1) - 1>;
+  if constexpr (!ends_in_varargs<Parameters...>()) {
     static_assert(never<Submit>,
-                  "cuvarargs: give each of the kernel's ordinary parameters, then the list");
+                  "cuvarargs: the kernel's last parameter must be a const __grid_constant__ "
+                  "cuvarargs::varargs<>. Launch an ordinary kernel with cuvarargs::call");
+  } else if constexpr (!fills<all, std::tuple<Arguments&&...>>(ordinary{})) {
+    static_assert(never<Submit>,
+                  "cuvarargs: give each of the kernel's ordinary parameters, in its order and of "
+                  "its type (nullptr for a null pointer), and then the list");
   } else {
-    using split = decltype(binder_of<std::tuple<Parameters...>>(
-        std::make_index_sequence<sizeof...(Parameters) - 1>{}));
     const void* symbol = reinterpret_cast<const void*>(kernel);
-    split::bind({symbol, find_function, memo_of(symbol), nullptr, 0, nullptr, 0}, submit,
-                std::forward<Arguments>(arguments)...);
+    decltype(binder_of<all>(ordinary{}))::bind(
+        {symbol, find_function, memo_of(symbol), nullptr, 0, nullptr, 0}, submit,
+        std::forward<Arguments>(arguments)...);
   }
 }
 

@@ -3,8 +3,14 @@
 #include <cstdlib>
 #include <cstring>
 #include <cuvarargs/error.hpp>
+#include <memory>
 
 namespace cuvarargs::detail {
+
+struct free_block {
+  void operator()(u8* block) const { std::free(block); }
+};
+using heap_block = std::unique_ptr<u8, free_block>;
 
 // Growing bytes, aligned to 16. Unlike a vector it starts inside its owner, leaves new bytes
 // unwritten, and grows by realloc, which moves large blocks without copying them.
@@ -39,13 +45,15 @@ class buffer {
   u8* data() const { return begin_; }
   size_t size() const { return static_cast<size_t>(end_ - begin_); }
   bool has_room(size_t bytes) const { return static_cast<size_t>(limit_ - end_) >= bytes; }
-  bool holds(const void* address) const {
-    return reinterpret_cast<u64>(address) - reinterpret_cast<u64>(begin_) < capacity();
-  }
 
   // Makes room for `bytes` more, or throws and names argument `index`.
   void reserve(size_t bytes, u32 index) {
     if (!has_room(bytes)) grow(size() + bytes, index);
+  }
+
+  // The same, but the first heap block that it leaves goes to `left`, unchanged.
+  void reserve_keeping(size_t bytes, u32 index, heap_block& left) {
+    if (!has_room(bytes)) grow(size() + bytes, index, left ? nullptr : &left);
   }
 
   // These three need the room to be there.
@@ -73,14 +81,15 @@ class buffer {
     limit_ = inline_ + InlineBytes;
   }
 
-  [[gnu::noinline]] void grow(size_t needed, u32 index) {
+  [[gnu::noinline]] void grow(size_t needed, u32 index, heap_block* left = nullptr) {
     size_t bytes = capacity();
     while (bytes < needed) bytes *= 2;
     const size_t used = size();
-    const bool was_inline = begin_ == inline_;
-    auto* grown = static_cast<u8*>(std::realloc(was_inline ? nullptr : begin_, bytes));
+    const bool copies = begin_ == inline_ || left != nullptr;
+    auto* grown = static_cast<u8*>(std::realloc(copies ? nullptr : begin_, bytes));
     if (grown == nullptr) throw_fault(CUVARARGS_OUT_OF_MEMORY, index, 0, bytes);
-    if (was_inline) std::memcpy(grown, inline_, used);
+    if (copies) std::memcpy(grown, begin_, used);
+    if (copies && begin_ != inline_) left->reset(begin_);
     begin_ = grown;
     end_ = grown + used;
     limit_ = grown + bytes;

@@ -48,6 +48,8 @@ template <typename T>
 [[gnu::always_inline]] inline void push_argument(serializer& list, T& argument) {
   if constexpr (std::rank_v<T> == 1 && std::is_same_v<std::remove_extent_t<T>, const char>) {
     push_text(list, {argument, sizeof(T) - (argument[sizeof(T) - 1] == '\0' ? 1 : 0)});
+  } else if constexpr (std::is_volatile_v<T> && std::is_scalar_v<T>) {
+    pusher<std::remove_cv_t<T>>::push(list, static_cast<std::remove_cv_t<T>>(argument));
   } else {
     pusher<std::remove_cv_t<T>>::push(list, argument);
   }
@@ -237,10 +239,8 @@ struct pusher<named_argument<T>> {
   static void push(serializer& list, const named_argument<T>& argument) {
     static_assert(!is_named<std::decay_t<T>>("cuvarargs::detail::named_argument"),
                   "cuvarargs: an argument has one name");
-    list.reading_from(argument.name.data(), [&](serializer& target) {
-      push_argument(target, argument.value);
-      target.name_last({argument.name.data(), argument.name.size()});
-    });
+    push_argument(list, argument.value);
+    list.name_last({argument.name.data(), argument.name.size()});
   }
 };
 

@@ -120,10 +120,8 @@ inline void push_span(serializer& list, element_kind element, cuvarargs_row span
 }
 
 inline void push_array(serializer& list, u64 element, cuvarargs_row array) {
-  list.reading_from(array.data, [&](serializer& target) {
-    target.push_reference(view_type(element, true, 1, layout_mask),
-                          copied_row(target, element, array, 16));
-  });
+  list.push_reference(view_type(element, true, 1, layout_mask),
+                      copied_row(list, element, array, 16));
 }
 
 inline void push_view(serializer& list, element_kind element, const void* data, const shape& view) {
@@ -161,24 +159,23 @@ inline void push_copy(serializer& list, u64 element, const void* data, const sha
   require_data(list.count(), data, count, 1);
   const shape dense = make_shape(list, item_size, view.rank, view.extents, nullptr);
   const u64 layout = layout_of(dense, item_size);
-  list.reading_from(data, [&](serializer& target) {
-    const u64 length = serialize_shape(target, dense, layout);
-    u32 offset = 0;
-    if ((layout_of(view, item_size) & CUVARARGS_ROW_MAJOR) != 0) {
-      offset = target.append(data, count * item_size, 16);
-    } else {
-      offset = target.allocate(count * item_size, 16);
-      gather(target.at(offset), static_cast<const u8*>(data), view, 0, item_size);
-    }
-    target.push_reference(view_type(element, true, view.rank, layout),
-                          {offset, length | CUVARARGS_IN_LIST});
-  });
+  const u64 length = serialize_shape(list, dense, layout);
+  u32 offset = 0;
+  if ((layout_of(view, item_size) & CUVARARGS_ROW_MAJOR) != 0) {
+    offset = list.append(data, count * item_size, 16);
+  } else {
+    offset = list.append(nullptr, count * item_size, 16);
+    gather(list.at(offset), static_cast<const u8*>(data), view, 0, item_size);
+  }
+  list.push_reference(view_type(element, true, view.rank, layout),
+                      {offset, length | CUVARARGS_IN_LIST});
 }
 
 // `reference_to(i)` serializes row i.
 template <typename ReferenceTo>
 void push_rows(serializer& list, u64 type, u64 count, const ReferenceTo& reference_to) {
-  const u32 table = list.allocate(checked_product(list, count, sizeof(cuvarargs_reference)), 16);
+  const u32 table =
+      list.append(nullptr, checked_product(list, count, sizeof(cuvarargs_reference)), 16);
   for (u64 index = 0; index < count; ++index) {
     const cuvarargs_reference row = reference_to(index);
     std::memcpy(list.at(table) + index * sizeof row, &row, sizeof row);
@@ -202,11 +199,9 @@ void push_jagged_view(serializer& list, element_kind element, u64 count, const R
 
 inline void push_text(serializer& list, text characters) {
   require_data(list.count(), characters.data(), characters.size(), 1);
-  list.reading_from(characters.data(), [&](serializer& target) {
-    const u32 offset = target.append(characters.data(), characters.size(), 1);
-    target.append("", 1, 1);
-    target.push_reference(CUVARARGS_FORM_TEXT, {offset, characters.size() | CUVARARGS_IN_LIST});
-  });
+  const u32 offset = list.append(characters.data(), characters.size(), 1);
+  list.append("", 1, 1);
+  list.push_reference(CUVARARGS_FORM_TEXT, {offset, characters.size() | CUVARARGS_IN_LIST});
 }
 
 // `Tensor` is anything with DLTensor's members, so that DLPack's header is not needed.

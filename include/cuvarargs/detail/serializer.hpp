@@ -65,20 +65,17 @@ class serializer : list_parts {
     push_value(type, &reference, sizeof reference);
   }
 
-  // Appends `size` unwritten bytes to the payload, and gives their offset.
-  u32 allocate(u64 size, u32 alignment) {
+  // Appends `size` bytes to the payload, and gives their offset. With no `source` they are
+  // unwritten.
+  u32 append(const void* source, u64 size, u32 alignment) {
     const u64 padding = round_up(front.size(), alignment) - front.size();
     require_bulk(size > CUVARARGS_MAX_BULK_BYTES ? size : padding + size);
     unseal();
-    front.reserve(padding + size, count());
-    std::memset(front.extend(padding), 0, padding);
-    return static_cast<u32>(front.extend(size) - front.data());
-  }
-
-  u32 append(const void* source, u64 size, u32 alignment) {
-    const u32 offset = allocate(size, alignment);
-    if (size != 0) std::memcpy(at(offset), source, size);
-    return offset;
+    front.reserve_keeping(padding + size, count(), outgrown_);
+    u8* first = front.extend(padding + size) + padding;
+    if (source != nullptr) std::memmove(first, source, size);  // it may be this list's own bytes
+    std::memset(first - padding, 0, padding);
+    return static_cast<u32>(first - front.data());
   }
 
   // Names the argument that was pushed last.
@@ -92,15 +89,14 @@ class serializer : list_parts {
       throw_fault(CUVARARGS_LIMIT_EXCEEDED, count(), inner.depth, inner.depth + 1,
                   "levels of nesting");
     }
+    if (&inner == this) return push_nested(serializer{inner});
     const cuvarargs_bytes bytes = inner.bytes();
-    reading_from(bytes.data, [&](serializer& target) {
-      const u32 offset = target.append(bytes.data, bytes.size, 16);
-      target.push_reference(CUVARARGS_FORM_LIST, {offset, bytes.size | CUVARARGS_IN_LIST});
-      target.depth = std::max(depth, inner.depth + 1);
-    });
+    push_reference(CUVARARGS_FORM_LIST,
+                   {append(bytes.data, bytes.size, 16), bytes.size | CUVARARGS_IN_LIST});
+    depth = std::max(depth, inner.depth + 1);
   }
 
-  // Runs pushes(*this); if that throws, the list is as it was.
+  // Runs pushes(); if that throws, the list is as it was. They may read views of this very list.
   template <typename Pushes>
   [[gnu::always_inline]] void transaction(const Pushes& pushes) {
     const mark before{count(), payload_end(), large_value_bytes, depth};
@@ -108,19 +104,11 @@ class serializer : list_parts {
       pushes();
     } catch (...) {
       restore(before);
+      outgrown_.reset();
       throw;
     }
+    outgrown_.reset();
   }
-
-  // Growth would move `source` if it lies in this very list. Then `push` works on a copy.
-  template <typename Push>
-  void reading_from(const void* source, const Push& push) {
-    if (!front.holds(source)) return push(*this);
-    serializer twin{*this};
-    push(twin);
-    *this = std::move(twin);
-  }
-  bool holds(const void* address) const { return front.holds(address); }
 
   // Valid until the list changes. Any number of threads may ask at once.
   cuvarargs_bytes bytes() const {
@@ -239,6 +227,7 @@ class serializer : list_parts {
     }
   }
 
+  heap_block outgrown_;  // the payload as it was when the transaction began
   mutable std::atomic<u32> sealed_count_{unsealed};
   mutable std::mutex sealing_;
 };

@@ -78,14 +78,15 @@ u64 stored_value() {
   using U = std::remove_cv_t<T>;
   if constexpr (holds_host_address<U>()) {
     static_assert(never<T>,
-                  "cuvarargs: this type holds a host address. Write cuvarargs::copy(view) to copy "
-                  "host data, or a pointer or cuda::std::span for device memory");
+                  "cuvarargs: this type holds a host address, or is an iterator. Write "
+                  "cuvarargs::copy(view) to copy host data; for device memory push a "
+                  "cuda::std::span or a plain pointer, as thrust::raw_pointer_cast gives");
     return 0;
   } else if constexpr (!std::is_trivially_copyable_v<U> && number_type<U>() == 0 && !has_alias<U>) {
     static_assert(never<T>,
-                  "cuvarargs: this type is not trivially copyable. Push its members one by one, "
-                  "cuvarargs::copy(container) for contiguous host data, or cuvarargs::nested(list) "
-                  "for a list among other arguments");
+                  "cuvarargs: this type is not trivially copyable. Push its members one by one; "
+                  "cuvarargs::copy(container) for contiguous host data; a cuda::std::span for "
+                  "device memory; or cuvarargs::nested(list) for a list among other arguments");
     return 0;
   } else {
     return view_element<U>();
