@@ -17,8 +17,7 @@ void throw_if_cannot_start(int code, const char* detail) {
          "this process was forked after CUDA had started, so it cannot use CUDA: fork before the "
          "first CUDA call, or exec");
   }
-  if (code == CUDA_ERROR_STUB_LIBRARY || code == insufficient_driver ||
-      code == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER) {
+  if (code == CUDA_ERROR_STUB_LIBRARY || code == insufficient_driver) {
     fail(CUVARARGS_NO_DRIVER,
          "no usable NVIDIA driver ({}): install one that supports this program's CUDA version, and "
          "12.4 at least; in a container, pass the GPU through",

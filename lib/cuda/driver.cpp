@@ -12,7 +12,8 @@ std::atomic<bool> forked{false};
 
 void* look_up(void* library, const char* name) {
   void* symbol = dlsym(library, name);
-  if (symbol == nullptr) fail_to_start(CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, name);
+  if (symbol == nullptr)
+    fail_to_start(CUDA_ERROR_STUB_LIBRARY, fmt::format("it lacks {}", name).c_str());
   return symbol;
 }
 

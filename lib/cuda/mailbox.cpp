@@ -39,11 +39,10 @@ bool mailbox::has_fault() const {
 }
 
 mailbox* mailbox::latest_fault(std::optional<u64> context_id) {
-  mailbox* each = newest;
-  while (each != nullptr &&
-         !(each->has_fault() && context_id.value_or(each->context_id_) == each->context_id_))
-    each = each->older_;
-  return each;
+  for (mailbox* each = newest; each != nullptr; each = each->older_) {
+    if (each->has_fault() && (!context_id || *context_id == each->context_id_)) return each;
+  }
+  return nullptr;
 }
 
 cuvarargs_fault mailbox::take() {

@@ -10,7 +10,7 @@ endforeach
 test(
   'identity under both passes of nvcc',
   nvcc,
-  args: [nvcc_flags, '-c', '-o', meson.current_build_dir() / 'identity.o', '-x', 'cu', identity],
+  args: [nvcc_flags, '-c', '-o', meson.current_build_dir() / 'identity.o', '-include', identity, '-x', 'cu', '/dev/null'],
   timeout: 120,
 )
 nvrtc_tests = executable(
