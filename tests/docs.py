@@ -16,7 +16,7 @@ for block in blocks:
     assert any("".join(block.split()) in example for example in examples), block
 
 for page, text in pages.items():
-    for link in re.findall(r"\]\(([^)#:]+)[)#]", text):
+    for link in re.findall(r"\]\(([^)#:]+)[)#]", re.sub(r"```.*?```", "", text, flags=re.S)):
         assert (page.parent / link).exists(), f"{page.name} links to {link}"
 
 headers = root / "include" / "cuvarargs"

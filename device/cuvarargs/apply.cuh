@@ -44,9 +44,10 @@ static void apply_chunks(const Function& function, const Batch<Columns...>& tens
   // Leaves the functor room, however it is aligned.
   constexpr std::size_t table_bytes =
       max_parameter_bytes - detail::round_up(sizeof(Function) + alignof(Function), 256);
-  cuvarargs::launch(detail::run_chunks<Function, table_bytes, Columns...>,
-                    {static_cast<unsigned>(tensors.blocks()), chunk_threads, 0, stream}, function,
-                    tensors.table());
+  void (*kernel)(Function, basic_varargs<table_bytes>) =
+      detail::run_chunks<Function, table_bytes, Columns...>;
+  cuvarargs::launch(kernel, {static_cast<unsigned>(tensors.blocks()), chunk_threads, 0, stream},
+                    function, tensors.table());
 }
 
 // Calls function(columns...) once for each element, with a reference for each array.

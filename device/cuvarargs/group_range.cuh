@@ -92,7 +92,9 @@ class group_range {
   }
   CUVARARGS_HOST_DEVICE static constexpr bool is_uniform() {
     const detail::u64 wanted[] = {detail::codec<Ts>::type...};
-    return ((detail::codec<Ts>::type == wanted[0]) && ...);
+    bool same = true;
+    for (const detail::u64 each : wanted) same = same && each == wanted[0];
+    return same;
   }
 
   // Whether the header alone shows that all from `first` on are such groups.

@@ -56,6 +56,7 @@ int main(int argc, char** argv) try {
   cuvarargs::launch(print_on_gpu, {1, 1}, values);
   cuvarargs::synchronize();
   std::printf("Read by a kernel on %s.\n", gpu.name);
+  return 0;
 } catch (const cuvarargs::error& failure) {
   std::fprintf(stderr, "%s\n", failure.what());
   return 1;

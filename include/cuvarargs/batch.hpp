@@ -49,7 +49,7 @@ struct long_item {
 };
 
 template <typename... Columns, size_t... Indices>
-batch_item<field<Indices, typename column<Columns>::stored>...> item_for(
+CUVARARGS_HOST_DEVICE batch_item<field<Indices, typename column<Columns>::stored>...> item_for(
     types<Columns...> /*columns*/, indices<Indices...> /*indices*/);
 template <typename... Columns>
 using item_of = decltype(item_for(types<Columns...>{}, indices_below<sizeof...(Columns)>{}));

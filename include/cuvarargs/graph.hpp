@@ -41,7 +41,7 @@ static void update_kernel_node(cudaGraphExec_t graph, cudaGraphNode_t node,
 
 // CUDA does not say when an executable graph is destroyed, so the lists that updates gave it stay
 // until every graph of that time is gone. This frees them now; do not launch `graph` again.
-static inline void release_updates(cudaGraphExec_t graph) {
+[[maybe_unused]] static inline void release_updates(cudaGraphExec_t graph) {
   detail::check_in_context([&] { return cuvarargs_release_updates(graph); });
 }
 

@@ -17,13 +17,13 @@ static void launch(void (*kernel)(Parameters...), const config& where, Arguments
 }
 
 // Waits for `stream`. Throws a kernel's failed read, or any other CUDA error.
-static inline void synchronize(cudaStream_t stream = nullptr) {
+[[maybe_unused]] static inline void synchronize(cudaStream_t stream = nullptr) {
   detail::check_in_context([&] { return cuvarargs_synchronize(detail::explicit_stream(stream)); });
 }
 
 // Throws if an argument points to memory that the current device cannot reach.
 // With CUVARARGS_CHECK_POINTERS=1 in the environment, every launch and upload does this.
-static inline void check_pointers(const list& arguments) {
+[[maybe_unused]] static inline void check_pointers(const list& arguments) {
   detail::check_in_context([&] { return cuvarargs_check_pointers(detail::bytes_of(arguments)); });
 }
 

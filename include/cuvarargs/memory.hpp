@@ -5,14 +5,14 @@
 
 namespace cuvarargs {
 
-static inline cuvarargs_memory memory_usage() {
+[[maybe_unused]] static inline cuvarargs_memory memory_usage() {
   cuvarargs_memory usage{sizeof usage, 0, 0, 0, 0};
   detail::check_in_context([&] { return cuvarargs_memory_usage(&usage); });
   return usage;
 }
 
 // Frees what is cached. Like cudaFree, it waits for the GPU.
-static inline void trim() { detail::check_in_context(cuvarargs_trim); }
+[[maybe_unused]] static inline void trim() { detail::check_in_context(cuvarargs_trim); }
 
 // Does now what a first launch would: loads the kernel, and allocates for `launches` queued spills
 // of `list_bytes`.

@@ -51,8 +51,9 @@ class resident {
 
 namespace detail {
 
-static inline resident upload_to(const list& arguments, cuvarargs_placement where, void* address,
-                                 size_t capacity, cudaStream_t stream) {
+[[maybe_unused]] static inline resident upload_to(const list& arguments, cuvarargs_placement where,
+                                                  void* address, size_t capacity,
+                                                  cudaStream_t stream) {
   const cuvarargs_destination destination{sizeof destination, where, address, capacity};
   cuvarargs_resident* handle = nullptr;
   check_in_context([&] {
@@ -64,7 +65,8 @@ static inline resident upload_to(const list& arguments, cuvarargs_placement wher
 }  // namespace detail
 
 // To a device buffer.
-static inline resident upload(const list& arguments, cudaStream_t stream = nullptr) {
+[[maybe_unused]] static inline resident upload(const list& arguments,
+                                               cudaStream_t stream = nullptr) {
   return detail::upload_to(arguments, CUVARARGS_DEVICE_BUFFER, nullptr, 0, stream);
 }
 

@@ -21,7 +21,7 @@ enum class mode : short {};
 // Writes out its parameters' bytes.
 template <typename... Ts>
 __global__ void record(unsigned char* out, Ts... values) {
-  ((memcpy(out, &values, sizeof values), out += sizeof values), ...);
+  ((memcpy(out, static_cast<void*>(&values), sizeof values), out += sizeof values), ...);
 }
 
 using pool = std::tuple<char, unsigned short, int, unsigned long, long long, float, double, __half,

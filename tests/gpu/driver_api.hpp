@@ -10,7 +10,7 @@
 #include "support/jit.hpp"
 
 #define DRIVER(function) \
-  reinterpret_cast<decltype(&function)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), #function))
+  reinterpret_cast<decltype(&(function))>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), #function))
 
 inline int gpu_architecture() {
   cudaDeviceProp gpu{};

@@ -163,7 +163,7 @@ TEST_CASE("threads may share a const list") {
   std::vector<std::thread> threads(8);
   for (std::thread& thread : threads) {
     thread = std::thread{[&] {
-      const list copy = values;
+      const list copy = values;  // NOLINT(performance-unnecessary-copy-initialization): under test
       right +=
           varargs_reader{values}.at<int>(9998) + varargs_reader{copy}.at<int>(2) == 5000 ? 1 : 0;
     }};

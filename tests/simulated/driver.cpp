@@ -61,8 +61,9 @@ CUresult release(int pinned, void* address) {
 bool is_allocated(int pinned, const void* address) {
   auto* byte = static_cast<unsigned char*>(const_cast<void*>(address));
   auto after = current->memory[pinned].upper_bound(byte);
-  return after != current->memory[pinned].begin() &&
-         (--after, byte < after->first + after->second.size());
+  if (after == current->memory[pinned].begin()) return false;
+  const auto& [first, bytes] = *std::prev(after);
+  return byte < first + bytes.size();
 }
 
 // Empty if the driver refuses. Bytes that were not sent are garbage.

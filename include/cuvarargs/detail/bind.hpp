@@ -25,7 +25,7 @@ class value_form {
     const cuvarargs_bytes sealed = first.seal();
     std::memcpy(bytes_, sealed.data, size_ = sealed.size);
     const list_view view = list_view::of(bytes_);
-    for (cursor at; at.index < sizeof...(Ts); view.advance(at))
+    for (cursor at; at.index != sizeof...(Ts); view.advance(at))
       offsets_[at.index] = view.locate(at).offset;
   }
 

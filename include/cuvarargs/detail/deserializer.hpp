@@ -41,7 +41,7 @@ class deserializer {
     const std::vector<u32> slots = name_slots_by_index();
     const list_view tables{nullptr, header_};
     u64 value_bytes = 0;
-    for (cursor at; at.index < header_.count; tables.advance(at)) {
+    for (cursor at; at.index != header_.count; tables.advance(at)) {
       const u64 place = header_.entries_offset + u64{16} * at.entry;
       const auto entry = fetch<cuvarargs_entry>(place);
       const u64 offset = entry.offset + u64{at.lap} * entry.stride;
