@@ -62,6 +62,24 @@ TEST_CASE("names that share a long prefix stay apart") {
   }
 }
 
+TEST_CASE("too many names are refused, and so are names that were chosen to collide") {
+  list values;
+  const auto name = [](const unsigned& number) {
+    return std::string_view{reinterpret_cast<const char*>(&number), 4};
+  };
+  for (unsigned number = 0; number < CUVARARGS_MAX_NAMES; ++number)
+    values.push(named(name(number), true));
+  CHECK_REFUSED(LIMIT_EXCEEDED, "1048577 names", values.push(named("one more", true)));
+  values.clear();
+  const auto push_colliding = [&] {
+    for (unsigned number = 0; values.size() < 300; ++number) {
+      if (cuvarargs::detail::name_hash({name(number).data(), 4}) % 1024 == 0)
+        values.push(named(name(number), true));
+    }
+  };
+  CHECK_REFUSED(LIMIT_EXCEEDED, "257 colliding names", push_colliding());
+}
+
 TEST_CASE("literals, strings and string views read as text") {
   const char unterminated[2] = {'h', 'i'};
   list values;

@@ -198,6 +198,20 @@ TEST_CASE("a null or nonsensical argument gets a status") {
   CHECK_STATUS(INVALID_ARGUMENT, "`pointee`", cuvarargs_pointer_type(type_of<int***>, 0, &type));
   CHECK_STATUS(INVALID_ARGUMENT, "no struct has", cuvarargs_struct_type("a", 6, 4, &type));
   CHECK_STATUS(LIMIT_EXCEEDED, "16 dimensions", cuvarargs_push_copy(list.handle, nullptr, &view));
+  const c_list filled;
+  push_every_kind(filled.handle);
+  CHECK_STATUS(INVALID_ARGUMENT, "`type` 0x3039",
+               cuvarargs_read_value(filled.handle, 0, 12345, &type));
+  CHECK_STATUS(INVALID_ARGUMENT, "not a serialized list", cuvarargs_check_pointers({&type, 8}));
+  CHECK_STATUS(LIMIT_EXCEEDED, "`list_bytes`", cuvarargs_warm_up(nullptr, 1ULL << 40, 1));
+  const cuvarargs_fault no_fault{};
+  CHECK_STATUS(INVALID_ARGUMENT, "which is no fault", cuvarargs_explain_fault(&no_fault));
+  const cuvarargs_config greedy{sizeof greedy, {}, {}, 1ULL << 40, nullptr, nullptr, 0};
+  CHECK_STATUS(INVALID_ARGUMENT, "bytes of shared memory", cuvarargs_call(nullptr, &greedy, {}));
+  view.rank = 1;
+  OK(cuvarargs_struct_type("wide", 32, 32, &view.element));
+  CHECK_STATUS(INVALID_ARGUMENT, "aligns arrays to 16",
+               cuvarargs_push_copy(list.handle, nullptr, &view));
   view.struct_size = 8;
   CHECK_STATUS(INVALID_ARGUMENT, "struct_size 8", cuvarargs_push_view(list.handle, nullptr, &view));
   CHECK(list == cuvarargs::list{});

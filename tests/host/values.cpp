@@ -84,6 +84,7 @@ TEST_CASE("a pointer may gain const or become void, and nothing else") {
   CHECK_REFUSED(TYPE_MISMATCH, "expected const float**", reader.at<const float**>(2));
   CHECK_REFUSED(TYPE_MISMATCH, "found void*", reader.at<float*>(3));
   CHECK_REFUSED(TYPE_MISMATCH, "expected uint64_t", reader.at<std::size_t>(0));
+  CHECK_REFUSED(TYPE_MISMATCH, "push a std::string_view", reader.at<cuvarargs::text>(0));
 }
 
 TEST_CASE("structs, vectors and complex numbers of one size stay apart") {
