@@ -28,6 +28,10 @@ def results(name: str) -> Row:
     return loaded
 
 
+def label(what: str) -> str:
+    return what.replace(", or ", ", against ")
+
+
 def figure(contender: Row, unit: str) -> str:
     median = contender["median"]
     return (
@@ -48,7 +52,7 @@ def table(rows: list[Row], *extra: str) -> str:
         ours, *others = row["contenders"]
         best = min(others, key=lambda each: each["median"])
         figures = [figure(each, row["unit"]) for each in (ours, best)]
-        cells = [row["what"], *figures, best["name"], f"{row['ratio']:.3f}", verdict(row)]
+        cells = [label(row["what"]), *figures, best["name"], f"{row['ratio']:.3f}", verdict(row)]
         lines.append(cells + [f"{ours[key]:,.0f} / {best[key]:,.0f}" for key in extra])
     escaped = ([cell.replace("<", "&lt;") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
@@ -65,7 +69,7 @@ def chart(ratios: dict[str, float], card: str) -> str:
     for line, what in enumerate(CHARTED):
         y, width = 36 + 24 * line, scale * ratios[what]
         parts.append(
-            f'<text x="{left - 8}" y="{y + 13}" text-anchor="end">{what}</text>'
+            f'<text x="{left - 8}" y="{y + 13}" text-anchor="end">{label(what)}</text>'
             f'<rect x="{left}" y="{y}" width="{width:.0f}" height="17" fill="#4878a8"/>'
             f'<text x="730" y="{y + 13}" text-anchor="end">{ratios[what]:.2f}</text>'
         )
