@@ -73,7 +73,7 @@ TEST_CASE("too many names are refused, and so are names that were chosen to coll
   values.clear();
   const auto push_colliding = [&] {
     for (unsigned number = 0; values.size() < 300; ++number) {
-      if (cuvarargs::detail::name_hash({name(number).data(), 4}) % 1024 == 0)
+      if (cuvarargs::detail::name_hash({&name(number).front(), 4}) % 1024 == 0)
         values.push(named(name(number), true));
     }
   };
