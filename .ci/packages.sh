@@ -37,6 +37,10 @@ install_build_tools() {
   }
 }
 
+# nvcc_setting _HERE_ | INCLUDES: the toolkit's bin or include folder. Only nvcc knows, since what
+# the PATH holds may be a wrapper script.
+nvcc_setting() { nvcc --dryrun -E -x cu /dev/null 2>&1 | grep -oP " $1=(\"-I)?\K[^\"]+"; }
+
 # install_for COMMAND PACKAGE...
 install_for() { command -v "$1" >/dev/null || apt_install "${@:2}"; }
 
