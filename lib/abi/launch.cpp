@@ -7,13 +7,6 @@ using namespace cuvarargs::lib;
 
 namespace {
 
-bool is_cooperative(const CUlaunchConfig& config) {
-  return std::any_of(
-      config.attrs, config.attrs + config.numAttrs, [](const CUlaunchAttribute& each) {
-        return each.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && each.value.cooperative != 0;
-      });
-}
-
 kernel kernel_of(const cuvarargs_kernel* given, const cuvarargs_arguments* arguments) {
   const cuvarargs_compiled* compiled = options(arguments, "arguments").compiled;
   return compiled != nullptr ? kernel{*compiled} : kernel{given};
@@ -66,7 +59,7 @@ template <typename Set>
 void set_node(const kernel& target, const CUlaunchConfig& config, parameters& packed,
               const Set& set) {
   const CUresult result =
-      packed.submit(is_cooperative(config), false, [&](void** each, void** extra) {
+      packed.submit(config, parameters::receiver::node, [&](void** each, void** extra) {
         const CUDA_KERNEL_NODE_PARAMS node{target.function(),
                                            config.gridDimX,
                                            config.gridDimY,
@@ -84,6 +77,16 @@ void set_node(const kernel& target, const CUlaunchConfig& config, parameters& pa
   if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);
 }
 
+CUresult set_attributes(CUgraphNode node, const CUlaunchConfig& config) {
+  for (unsigned index = 0; index < config.numAttrs; ++index) {
+    const CUlaunchAttribute& each = config.attrs[index];
+    if (each.id == CU_LAUNCH_ATTRIBUTE_IGNORE) continue;
+    const CUresult result = cuda().cuGraphKernelNodeSetAttribute(node, each.id, &each.value);
+    if (result != CUDA_SUCCESS) return result;
+  }
+  return CUDA_SUCCESS;
+}
+
 }  // namespace
 
 cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs_config* where,
@@ -95,7 +98,7 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs
     parameters packed{target, *arguments, here};
     const auto launch = [&] {
       const CUresult result =
-          packed.submit(is_cooperative(config), true, [&](void** each, void** extra) {
+          packed.submit(config, parameters::receiver::launch, [&](void** each, void** extra) {
             return cuda().cuLaunchKernelEx(&config, target.function(), each, extra);
           });
       if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);
@@ -150,20 +153,22 @@ cuvarargs_status cuvarargs_add_kernel_node(CUgraph graph, const CUgraphNode* dep
     kernel target = kernel_of(given, arguments);
     context& here = target.home();
     parameters packed{target, *arguments, here};
+    CUgraphNode added = nullptr;
+    CUresult refusal = CUDA_SUCCESS;
     here.graphs().anchor(graph, target.function(), hold_for_graph(here, packed), [&] {
-      CUgraphNode added = nullptr;
       set_node(target, config, packed, [&](const CUDA_KERNEL_NODE_PARAMS& settings) {
         return cuda().cuGraphAddKernelNode(&added, graph, dependencies, dependency_count,
                                            &settings);
       });
-      for (unsigned index = 0; index < config.numAttrs; ++index) {
-        const CUlaunchAttribute& each = config.attrs[index];
-        const CUresult result = cuda().cuGraphKernelNodeSetAttribute(added, each.id, &each.value);
-        if (result != CUDA_SUCCESS) cuda().cuGraphDestroyNode(added);
-        check(result, "giving the node an attribute");
+      refusal = set_attributes(added, config);
+      if (refusal != CUDA_SUCCESS && cuda().cuGraphDestroyNode(added) == CUDA_SUCCESS) {
+        fail_in_driver(refusal, "giving the node an attribute");
       }
-      *node = added;
     });
+    // CUDA removes no device-updatable node, and none from a graph that allocates.
+    *node = added;
+    check(refusal,
+          "the node stays in the graph, as CUDA will not remove it, but lacks an attribute");
   });
 }
 

@@ -28,6 +28,7 @@
   X(cuPointerGetAttributes)            \
   X(cuStreamCreate)                    \
   X(cuStreamGetCtx)                    \
+  X(cuStreamGetGreenCtx)               \
   X(cuStreamIsCapturing)               \
   X(cuStreamGetCaptureInfo_v3)         \
   X(cuStreamWaitEvent)                 \

@@ -71,9 +71,8 @@ kernel::extent kernel::list_parameter(size_t index) const {
   if (static_cast<size_t>(stack) < place.size) return place;
   fail(CUVARARGS_NOT_GRID_CONSTANT,
        "declare the last parameter of {} `const __grid_constant__`, and pass it on by reference: "
-       "otherwise each thread "
-       "copies it to {} bytes of stack. If the kernel needs such a stack for itself, declare a "
-       "basic_varargs of under {} bytes",
+       "otherwise each thread copies it to {} bytes of stack. If the kernel needs such a stack "
+       "for itself, declare a basic_varargs of under {} bytes",
        name(), stack, least_suspect_stack);
 }
 
@@ -139,15 +138,10 @@ const signature& kernel::require_count(size_t given, bool takes_list, bool afres
   return types;
 }
 
-cuvarargs_bytes kernel::checked_argument(const signature& types, const list_view& list,
-                                         cursor at) const {
-  const located value = list.locate(at);
-  cuvarargs_bytes bytes{list.base + value.offset, value_size(value.type)};
-  if (value.offset + bytes.size > list.header.bytes) {
-    fail(CUVARARGS_BAD_BYTES, "argument {} lies outside the list", at.index);
-  }
+size_t kernel::check_type(const signature& types, const list_view& list, u32 index,
+                          located value) const {
   const parameter_type* declared =
-      types.from == signature::origin::unknown ? nullptr : &types.parameters[at.index];
+      types.from == signature::origin::unknown ? nullptr : &types.parameters[index];
 
   // A dense device view fills a pointer or a span: its reference starts as they do.
   u64 found = value.type;
@@ -157,30 +151,20 @@ cuvarargs_bytes kernel::checked_argument(const signature& types, const list_view
       fail(CUVARARGS_TYPE_MISMATCH,
            "argument {} of {}: an ordinary parameter cannot take this {}. It takes a value, or a "
            "contiguous view of device memory; a cuvarargs::varargs takes anything",
-           at.index, name(), describe_type(found));
+           index, name(), describe_type(found));
     }
     if (declared == nullptr || !declared->is_span()) {
       found = pointer_to(element_of(found), (found & CUVARARGS_READ_ONLY) != 0);
-      bytes.size = sizeof(void*);
     }
   }
 
   if (declared != nullptr && !declared->accepts(found)) {
     const bool plain = declared->has_known_size() && !is_struct(declared->type());
-    fail(CUVARARGS_TYPE_MISMATCH, "argument {} of {}: {}", at.index, name(),
+    fail(CUVARARGS_TYPE_MISMATCH, "argument {} of {}: {}", index, name(),
          describe_mismatch(plain ? describe_type(declared->type()) : declared->spelling(),
                            declared->type(), value.type));
   }
-  const bool sized_by_name = types.from == signature::origin::name && declared->has_known_size();
-  require_size(at.index, sized_by_name ? value_size(declared->type()) : parameter(at.index).size,
-               bytes.size);
-  return bytes;
-}
-
-void kernel::require_size(size_t index, size_t expected, size_t found) const {
-  if (expected == found) return;
-  fail(CUVARARGS_SIZE_MISMATCH, "argument {} of {}: expected {} bytes, found {}", index, name(),
-       expected, found);
+  return value_size(found);
 }
 
 const char* kernel::raw_name() const {

@@ -36,13 +36,32 @@ class kernel {
   const signature& require_count(size_t given, bool takes_list, bool afresh = false);
 
   // The bytes for the parameter that argument `at` fills; throws if its type or size is wrong.
-  cuvarargs_bytes checked_argument(const signature& types, const list_view& list, cursor at) const;
+  cuvarargs_bytes checked_argument(const signature& types, const list_view& list, cursor at) const {
+    const located value = list.locate(at);
+    cuvarargs_bytes bytes{list.base + value.offset, value_size(value.type)};
+    if (value.offset + bytes.size > list.header.bytes) {
+      fail(CUVARARGS_BAD_BYTES, "argument {} lies outside the list", at.index);
+    }
+    if (types.is_exactly(at.index, value.type)) return bytes;
+    if (types.from != signature::origin::unknown || form_of(value.type) != CUVARARGS_FORM_VALUE) {
+      bytes.size = check_type(types, list, at.index, value);
+    }
+    require_size(at.index, parameter(at.index).size, bytes.size);
+    return bytes;
+  }
 
-  void require_size(size_t index, size_t expected, size_t found) const;
+  void require_size(size_t index, size_t expected, size_t found) const {
+    if (expected == found) return;
+    fail(CUVARARGS_SIZE_MISMATCH, "argument {} of {}: expected {} bytes, found {}", index, name(),
+         expected, found);
+  }
 
   std::string name() const;
 
  private:
+  // Gives the size of what the argument passes.
+  size_t check_type(const signature& types, const list_view& list, u32 index, located value) const;
+
   extent ask_for_parameter(size_t index) const;
   void remember(cuvarargs_kernel_memo& memo, size_t ordinary_count);
 

@@ -20,13 +20,15 @@ class parameters {
   // For a list that is not inline.
   void point_to(CUdeviceptr address);
 
+  enum class receiver : u8 { launch, node };
+
   // Calls send(kernelParams, extra), which gives a CUresult, with only the used bytes.
   // CUDA does not document that, so a cooperative launch, or a driver that refuses, gets them all.
   // Only a launch's refusal is remembered: a node may refuse because it is cooperative.
   template <typename Send>
-  CUresult submit(bool cooperative, bool is_launch, const Send& send) {
+  CUresult submit(const CUlaunchConfig& config, receiver to, const Send& send) {
     CUresult refusal = CUDA_SUCCESS;
-    if (!cooperative && !short_refused.load(std::memory_order_relaxed)) {
+    if (!is_cooperative(config) && !short_refused.load(std::memory_order_relaxed)) {
       void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, bytes_, CU_LAUNCH_PARAM_BUFFER_SIZE, &used_,
                        CU_LAUNCH_PARAM_END};
       refusal = send(nullptr, extra);
@@ -39,11 +41,18 @@ class parameters {
     const CUresult result = send(each, nullptr);
     if (refusal == CUDA_SUCCESS) return result;
     if (result != CUDA_SUCCESS) return refusal;  // so the length was not the cause
-    if (is_launch) short_refused = true;
+    if (to == receiver::launch) short_refused = true;
     return result;
   }
 
  private:
+  static bool is_cooperative(const CUlaunchConfig& config) {
+    return std::any_of(
+        config.attrs, config.attrs + config.numAttrs, [](const CUlaunchAttribute& each) {
+          return each.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && each.value.cooperative != 0;
+        });
+  }
+
   void put_ordinary(size_t index, cuvarargs_bytes value);
   void put_ordinary(const cuvarargs_arguments& arguments);
 

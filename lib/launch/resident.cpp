@@ -53,11 +53,11 @@ cuvarargs_resident::cuvarargs_resident(context& here, const list_view& list,
   CUstream copy_stream =
       placement_ == CUVARARGS_CALLER_MEMORY && !for_graph ? stream : here.copy_stream();
   if (placement_ == CUVARARGS_CONSTANT_SLAB) {
-    slab_state& slab = here.slab_at(address_);
-    memory_ = slab.claim();
+    slab_state* slab = here.slab_at(address_);
+    if (slab != nullptr) memory_ = slab->claim();
     if (memory_) {
-      slab_ = &slab;
-      copy_stream = slab.stream();
+      slab_ = slab;
+      copy_stream = slab->stream();
     } else {
       placement_ = CUVARARGS_DEVICE_BUFFER;
     }

@@ -11,6 +11,8 @@
 namespace cuvarargs::lib {
 namespace {
 
+constexpr u64 no_type = ~u64{0};
+
 // With -rdc, a static kernel's mangled name has a prefix.
 std::string demangled_kernel(std::string_view name) {
   const size_t start = name.substr(0, 12) == "__nv_static_" ? name.find("__Z") + 1 : 0;
@@ -48,8 +50,10 @@ std::unique_ptr<signature> parse(const char* text, signature::origin from) {
   parsed->from = from;
   for (const std::string_view spelling :
        split_items(function.empty() ? std::string_view{text} : parameter_list(function))) {
-    parsed->parameters.emplace_back(
+    const parameter_type& added = parsed->parameters.emplace_back(
         !function.empty() && is_dependent(function, spelling) ? "" : spelling);
+    const bool is_exact = !function.empty() && added.has_known_size() && !added.is_span();
+    parsed->exact_types.push_back(is_exact ? added.type() : no_type);
   }
   return parsed;
 }

@@ -43,6 +43,14 @@ struct signature {
   std::string key;
   origin from = origin::unknown;
   std::deque<parameter_type> parameters;
+  // For each parameter of a C++ name, the value type that needs no further check, or none.
+  std::vector<u64> exact_types;
+
+  // A T* counts as a const T*.
+  bool is_exactly(size_t index, u64 found) const {
+    return index < exact_types.size() &&
+           (exact_types[index] == found || exact_types[index] == (found | CUVARARGS_POINTEE_CONST));
+  }
 
   // Whether every kernel of this name has the same offsets and sizes, on every GPU.
   bool fixes_layout() const {

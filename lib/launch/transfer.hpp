@@ -27,8 +27,8 @@ inline void copy_past_cache(void* target, const u8* source, size_t bytes) {
   for (; done + 64 <= bytes; done += 64) {
     auto* line = static_cast<__m128i*>(target) + done / 16;
     const auto* from = reinterpret_cast<const __m128i*>(source + done);
-    __builtin_prefetch(source + std::min(done + 4096, bytes), 0,
-                       2);  // the CPU's own stops at each page
+    // The CPU's own prefetcher stops at each page.
+    __builtin_prefetch(source + std::min(done + 4096, bytes), 0, 2);
     for (int part = 0; part < 4; ++part) _mm_stream_si128(line + part, _mm_load_si128(from + part));
   }
   _mm_sfence();

@@ -8,14 +8,22 @@ namespace {
 
 thread_local context* last = nullptr;
 
+// A green context is a share of its device's primary context, with the same memory and kernels.
+bool is_green(CUstream stream) {
+  CUgreenCtx green = nullptr;
+  check(cuda().cuStreamGetGreenCtx(stream, &green), "finding the stream's context");
+  return green != nullptr;
+}
+
 }  // namespace
 
 context* context::known_current() {
   if (last == nullptr) return nullptr;
   unsigned long long id = 0;
   const CUresult result = cuda().cuCtxGetId(nullptr, &id);
-  if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+  if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
     return nullptr;
+  }
   check(result, "finding the current context");
   return id == last->id() ? last : nullptr;
 }
@@ -44,21 +52,23 @@ void context::open() {
     if (stream == nullptr)
       check(cuda().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream");
   }
+  is_green_ = is_green(copy_streams_[0]);
   faults_.open(copy_streams_[0]);
   is_open_ = true;
 }
 
-slab_state& context::slab_at(CUdeviceptr address) {
+slab_state* context::slab_at(CUdeviceptr address) {
+  if (is_green_) return nullptr;
   const std::lock_guard lock{slabs_mutex_};
   const auto found = slabs_.find(address);
-  if (found != slabs_.end()) return found->second;
-  return slabs_.try_emplace(address, blocks_.acquire_empty()).first->second;
+  if (found != slabs_.end()) return &found->second;
+  return &slabs_.try_emplace(address, blocks_.acquire_empty()).first->second;
 }
 
 void context::require_own(CUstream stream) const {
   CUcontext of_stream = nullptr;
   check(cuda().cuStreamGetCtx(stream, &of_stream), "finding the stream's context");
-  if (of_stream != handle_) {
+  if (of_stream != handle_ && (is_green_ || !is_green(stream))) {
     fail(CUVARARGS_WRONG_CONTEXT,
          "the stream belongs to another device or context: make that one current first");
   }

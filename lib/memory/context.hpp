@@ -33,9 +33,11 @@ class context {
   }
   pool& blocks() { return blocks_; }
   graph_holds& graphs() { return graphs_; }
-  slab_state& slab_at(CUdeviceptr address);
+  // Null in a green context: its constants are the primary context's, which keeps their state.
+  slab_state* slab_at(CUdeviceptr address);
 
-  // Each throws unless its argument belongs to this context.
+  // Each throws unless its argument belongs to this context. A green context's stream counts as its
+  // primary context's; if that is another device's, CUDA refuses the launch.
   void require_own(CUstream stream) const;
   void require_own(const context& of_resident) const;
 
@@ -45,6 +47,7 @@ class context {
 
   CUcontext handle_;
   bool is_open_ = false;
+  bool is_green_ = false;
   mailbox faults_;
   CUstream copy_streams_[4] = {};
   std::atomic<CUstream> last_spilled_{nullptr};

@@ -50,11 +50,16 @@ pool::blocks pool::acquire(size_t bytes, size_t device_bytes, CUstream stream) {
   const size_t wanted = capacity_for(bytes) + device;
   queued_.collect(stream);
   admit(wanted);
-  const auto settle = [&](pool* /*self*/) { admitted_ -= wanted; };
-  const std::unique_ptr<pool, decltype(settle)> until_taken{this, settle};
-  hold device_block = take(device_memory, device);
-  return {std::move(device_block),
-          take(pinned_memory, capacity_for(std::min(bytes, largest_staging)))};
+  blocks taken;
+  try {
+    taken.device = take(device_memory, device);
+    taken.staging = take(pinned_memory, capacity_for(std::min(bytes, largest_staging)));
+  } catch (...) {
+    admitted_ -= wanted;
+    throw;
+  }
+  admitted_ -= wanted;
+  return taken;
 }
 
 hold pool::acquire_staging(CUstream stream) {

@@ -140,6 +140,30 @@ TEST_CASE_FIXTURE(graph_fixture, "pool work never breaks another thread's captur
   CHECK(replay(executable) == 3);
 }
 
+TEST_CASE_FIXTURE(graph_fixture, "a node that lacks an attribute goes, or else keeps its list") {
+  cudaLaunchAttribute attributes[] = {{cudaLaunchAttributeIgnore, {}, {}},
+                                      {cudaLaunchAttributeProgrammaticEvent, {}, {}}};
+  const auto add_node = [&](const owned_graph& graph, unsigned count) {
+    const cudaLaunchConfig_t where{1, 1, 0, nullptr, attributes, count};
+    cuvarargs::add_kernel_node(graph.get(), {}, sum, where, out.data(), spilling(1, 2));
+  };
+  const owned_graph plain = empty_graph();
+  CHECK_REFUSED(CUDA_ERROR, "giving the node an attribute", add_node(plain, 2));
+  CHECK(storage_is_freed());
+  add_node(plain, 1);
+  CHECK(replay(instantiate(plain)) == 3);
+
+  const owned_graph allocating = capture(stream, [&] {
+    void* memory = nullptr;
+    cuda_ok(cudaMallocAsync(&memory, 16, stream));
+    cuda_ok(cudaFreeAsync(memory, stream));
+  });
+  CHECK_REFUSED(CUDA_ERROR, "the node stays in the graph", add_node(allocating, 2));
+  churn();
+  launch_sum(transport::spill, out.data(), stream, 50, 50);
+  CHECK(replay(instantiate(allocating)) == 3);
+}
+
 TEST_CASE_FIXTURE(graph_fixture,
                   "a list works in a conditional body, and in a graph for device launch") {
   for (const transport by : {transport::parameters, transport::spill}) {

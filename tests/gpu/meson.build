@@ -5,7 +5,7 @@ gpu_test = {
 }
 gpu_tests = executable(
   'gpu_tests',
-  nvcc_object.process('apply.cu', 'call.cu', 'graphs.cu', 'jit.cu', 'launch.cu', 'residents.cu'),
+  nvcc_object.process('apply.cu', 'call.cu', 'graphs.cu', 'green_contexts.cu', 'jit.cu', 'launch.cu', 'residents.cu'),
   heap,
   needs_gpu,
   link_with: tap_main,
@@ -60,7 +60,19 @@ device_link = custom_target(
   input: [parts['rdc1'], parts['rdc10']],
   command: [nvcc, nvcc_flags, '-dlink', '@INPUT@', '-o', '@OUTPUT@'],
 )
+child_kernel = custom_target(
+  output: 'child_kernel.o',
+  input: 'child_kernel.cu',
+  depfile: 'child_kernel.d',
+  command: [nvcc, nvcc_flags, '-rdc=true', nvcc_compile],
+)
+child_link = custom_target(
+  output: 'child_link.o',
+  input: child_kernel,
+  command: [nvcc, nvcc_flags, '-dlink', '@INPUT@', '-o', '@OUTPUT@'],
+)
 programs += {
+  'CHILD_KERNEL': executable('child_kernel', child_kernel, child_link, link_args: '-lcudadevrt', kwargs: cuda_program),
   # This one links the runtime as a shared library; all the others, statically.
   'TWO_PARTS': executable(
     'two_parts',

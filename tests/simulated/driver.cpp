@@ -161,6 +161,9 @@ CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return call(plain, [&] { *context = resolve(stream)->context; });
 }
+CUresult cuStreamGetGreenCtx(CUstream /*stream*/, CUgreenCtx* green) {
+  return call(plain, [&] { *green = nullptr; });
+}
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   return call(plain, [&] {
     *status = resolve(stream)->capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE

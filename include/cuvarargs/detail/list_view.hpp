@@ -29,15 +29,21 @@ struct alignas(16) aligned {
 CUVARARGS_INLINE u8* to_pointer(u64 address) { return reinterpret_cast<u8*>(address); }
 
 // Eight bytes of a name, padded with zeros. For a literal it folds to a constant, as does the hash.
-CUVARARGS_INLINE constexpr u64 name_word(text name, size_t first) {
+CUVARARGS_INLINE u64 name_word(text name, size_t first) {
   u64 word = 0;
+#ifndef __CUDA_ARCH__
+  if (first + 8 <= name.size()) {
+    __builtin_memcpy(&word, name.data() + first, 8);
+    return word;
+  }
+#endif
   for (size_t i = 0; i < 8; ++i) {
     if (first + i < name.size()) word |= u64{static_cast<u8>(name[first + i])} << (8 * i);
   }
   return word;
 }
 
-CUVARARGS_INLINE constexpr u32 name_hash(text name) {
+CUVARARGS_INLINE u32 name_hash(text name) {
   u64 hash = name.size();
   for (size_t first = 0; first < name.size(); first += 8) hash = mix(hash, name_word(name, first));
   return static_cast<u32>(mix(hash, 0));

@@ -53,8 +53,8 @@ class serializer : list_parts {
   [[gnu::always_inline]] void* push_slot(u64 type, u32 size) {
     buffer<256>& lane = lanes[lane_of(size)];
     if (size > 16) require_bulk(size);
-    const bool value_fits =
-        lane.has_room(size);  // read whatever the other says, to stay in a register
+    // Read whatever the other test says, so that it stays in a register.
+    const bool value_fits = lane.has_room(size);
     if (!types.has_room(sizeof type) | !value_fits) make_room(lane, size);
     if (size > 16) large_value_bytes += size;
     ::new (types.extend(sizeof type)) u64{type};
