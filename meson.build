@@ -29,6 +29,7 @@ nvrtc_headers = files(
   'device/cuvarargs/detail/fault.cuh',
   'device/cuvarargs/detail/named.cuh',
   'device/cuvarargs/detail/span_codecs.cuh',
+  'device/cuvarargs/detail/steering.cuh',
   'device/cuvarargs/group_range.cuh',
   'device/cuvarargs/jagged.cuh',
   'device/cuvarargs/reader.cuh',

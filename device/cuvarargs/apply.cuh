@@ -24,12 +24,29 @@ __device__ void call_on_chunk(Function& function, chunk at, const batch_item<Fie
       chunk_argument<Columns>(static_cast<const Fields&>(item).value, at.offset, at.length)...);
 }
 
+// The declared group has launch check the table's types, which item_at does not.
+template <size_t Bytes, typename Item>
+using table_parameter =
+    basic_varargs<Bytes, cuda::std::span<const Item>, cuda::std::span<const long_item>>;
+
+template <size_t Bytes, typename Item>
+__device__ Item fetch_item(const table_parameter<Bytes, Item>& table, u32 index) {
+  if (table.envelope.address != 0) return item_at<Item>(to_pointer(table.envelope.address), index);
+  Item item = item_at<Item>(&table.envelope.header, index);
+  keep_address_space(item.first_length);
+  return item;
+}
+
 template <typename Function, size_t TableBytes, typename... Columns>
 static __global__ void __launch_bounds__(chunk_threads)
-    run_chunks(Function function, const __grid_constant__ basic_varargs<TableBytes> arguments) {
-  const batch_table<item_of<Columns...>> table{varargs_reader{arguments}};
-  const chunk at = table.chunk_of(blockIdx.x);
-  call_on_chunk<Columns...>(function, at, table.item(at.item));
+    run_chunks(Function function, u32 items,
+               const __grid_constant__ table_parameter<TableBytes, item_of<Columns...>> table) {
+  const bool is_first = blockIdx.x < items;
+  chunk at{blockIdx.x, 0, 0};
+  if (!is_first) at = further_chunk<item_of<Columns...>>(varargs_reader{table}, blockIdx.x - items);
+  const auto item = fetch_item(table, at.item);
+  if (is_first) at.length = item.first_length;
+  call_on_chunk<Columns...>(function, at, item);
 }
 
 }  // namespace detail
@@ -41,13 +58,14 @@ template <typename Function, template <typename...> class Batch, typename... Col
 static void apply_chunks(const Function& function, const Batch<Columns...>& tensors,
                          cudaStream_t stream = nullptr) {
   if (tensors.blocks() == 0) return;
-  // Leaves the functor room, however it is aligned.
+  // Leaves room for the functor, however it is aligned, and the count.
   constexpr std::size_t table_bytes =
-      max_parameter_bytes - detail::round_up(sizeof(Function) + alignof(Function), 256);
-  void (*kernel)(Function, basic_varargs<table_bytes>) =
+      max_parameter_bytes - detail::round_up(sizeof(Function) + alignof(Function) + 8, 256);
+  void (*kernel)(Function, detail::u32,
+                 detail::table_parameter<table_bytes, detail::item_of<Columns...>>) =
       detail::run_chunks<Function, table_bytes, Columns...>;
   cuvarargs::launch(kernel, {static_cast<unsigned>(tensors.blocks()), chunk_threads, 0, stream},
-                    function, tensors.table());
+                    function, static_cast<detail::u32>(tensors.size()), tensors.table());
 }
 
 // Calls function(columns...) once for each element, with a reference for each array.

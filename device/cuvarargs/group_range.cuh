@@ -97,33 +97,38 @@ class group_range {
     return same;
   }
 
-  // Whether the header alone shows that all from `first` on are such groups.
-  CUVARARGS_INLINE static bool is_summarized(const detail::list_view& list, u32 first) {
+  // Unchecked: the reader goes on to is_summarized, and failing that to check_each.
+  CUVARARGS_INLINE group_range(const detail::source& list, u32 first)
+      : list_(list), first_(first), size_((list.header.count - first) / width) {}
+
+  // The same groups, read through `bytes` alone.
+  CUVARARGS_INLINE group_range through(const detail::u8* bytes) const {
+    return {{{bytes, list_.header}, list_.mailbox}, first_};
+  }
+
+  // Whether the header alone shows that the arguments are such groups.
+  CUVARARGS_INLINE bool is_summarized() const {
     constexpr u32 period = is_uniform() ? 1 : width;
     constexpr detail::group_summary wanted = summary(period <= CUVARARGS_MAX_PERIOD ? period : 0);
     if (wanted.size == 0) return false;
-    const cuvarargs_header& header = list.header;
+    const cuvarargs_header& header = list_.header;
     // One branch for all four.
     return static_cast<bool>(
         (header.group_hash == wanted.hash) & ((header.group_const & ~wanted.const_members) == 0) &
-        (header.entry_count <= first + period) & ((header.count - first) % width == 0));
+        (header.entry_count <= first_ + period) & ((header.count - first_) % width == 0));
   }
 
-  CUVARARGS_INLINE static void check(const detail::source& list, detail::cursor at) {
-    if (!detail::rarely(!is_summarized(list, at.index))) return;
-    list.require_version();
-    const u32 remaining = list.header.count - at.index;
-    if (remaining % width != 0) list.fail(at.index, {CUVARARGS_INCOMPLETE_GROUP, width, remaining});
-    const u32 horizon = list.group_horizon(at.index, width);
+  // `at` is the first argument.
+  CUVARARGS_INLINE void check_each(detail::cursor at) const {
+    list_.require_version();
+    const u32 remaining = list_.header.count - at.index;
+    if (remaining % width != 0)
+      list_.fail(at.index, {CUVARARGS_INCOMPLETE_GROUP, width, remaining});
+    const u32 horizon = list_.group_horizon(at.index, width);
     CUVARARGS_UNROLL(1)
     while (at.index < horizon) {
-      ((detail::require_type<Ts>(list, at.index, list.locate(at).type), list.advance(at)), ...);
+      ((detail::require_type<Ts>(list_, at.index, list_.locate(at).type), list_.advance(at)), ...);
     }
-  }
-
-  CUVARARGS_INLINE group_range(const detail::source& list, detail::cursor first)
-      : list_(list), first_(first.index), size_((list.header.count - first_) / width) {
-    check(list, first);
   }
 
   // The groups end where each lane does.
@@ -148,27 +153,34 @@ class group_range {
     return invoke(detail::group_of<detail::types<Ts...>>{}, group, members{});
   }
 
+  // `twin` is the list again, through another cache if it has one.
   template <typename Function>
-  CUVARARGS_INLINE void for_each(Function& function) const {
+  CUVARARGS_INLINE void for_each(Function& function,
+                                 [[maybe_unused]] const detail::u8* twin) const {
     if constexpr (width == 1 && lane_bytes(0, 1) == 4 && (__is_trivially_copyable(Ts) && ...)) {
-      for_each_in_pairs<Ts...>(function);
+      for_each_word<Ts...>(function, twin);
     } else {
       for (int group = 0; group < static_cast<int>(size_); ++group)
         invoke(function, static_cast<u32>(group), members{});
     }
   }
 
-  // Constant loads limit a loop over 4-byte values, and one load can fetch two.
+  // Loads limit a loop over 4-byte values. So each fetches two, and they take turns with `twin`.
   CUVARARGS_ANY_CALLER
   template <typename T, typename Function>
-  CUVARARGS_INLINE void for_each_in_pairs(Function& function) const {
-    if (size_ % 2 != 0) function(member<T, 0>(0));
-    const detail::size_t start = list_.header.lane_ends[detail::word_lane] - size_ / 2 * 8;
-    CUVARARGS_UNROLL(8)
-    for (int index = 0; index < static_cast<int>(size_ / 2); ++index) {
-      const auto both = list_.fetch<detail::u64>(start + detail::size_t{8} * index);
-      function(__builtin_bit_cast(T, static_cast<u32>(both)));
-      function(__builtin_bit_cast(T, static_cast<u32>(both >> 32)));
+  CUVARARGS_INLINE void for_each_word(Function& function, const detail::u8* twin) const {
+    CUVARARGS_UNROLL(1)
+    for (u32 index = 0; index < size_ % 4; ++index) function(member<T, 0>(index));
+    const detail::size_t start = list_.header.lane_ends[detail::word_lane] - size_ / 4 * 16;
+    CUVARARGS_UNROLL(4)
+    for (int index = 0; index < static_cast<int>(size_ / 4); ++index) {
+      const detail::size_t offset = start + detail::size_t{16} * index;
+      const auto low = list_.fetch<detail::u64>(offset);
+      const auto high = detail::load<detail::u64>(twin + offset + 8);
+      function(__builtin_bit_cast(T, static_cast<u32>(low)));
+      function(__builtin_bit_cast(T, static_cast<u32>(low >> 32)));
+      function(__builtin_bit_cast(T, static_cast<u32>(high)));
+      function(__builtin_bit_cast(T, static_cast<u32>(high >> 32)));
     }
   }
 

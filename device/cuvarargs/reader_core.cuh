@@ -114,21 +114,27 @@ class varargs_reader {
   // Takes all that remain, in groups of Ts, and checks them once.
   template <typename... Ts>
   CUVARARGS_INLINE group_range<Ts...> rest() {
-    const group_range<Ts...> groups{list_, next_};
+    const group_range<Ts...> groups{list_, next_.index};
+    if (detail::rarely(!groups.is_summarized())) groups.check_each(next_);
     next_.index = list_.header.count;
     return groups;
   }
 
   // The same, calling `function` with each group's members. The loop is compiled once for each
-  // place where the list may lie, so that its loads keep their address space.
+  // constant place where the list may lie, so that its loads keep their address space.
   template <typename... Ts, typename Function>
   CUVARARGS_INLINE void for_each(Function&& function) {
-    if (in_parameters_) {
-      group_range<Ts...>{list_.through(parameters_), next_}.for_each(function);
-    } else if (in_slab_) {
-      group_range<Ts...>{list_.through(slab_), next_}.for_each(function);
+    const group_range<Ts...> groups{list_, next_.index};
+    const bool summarized = groups.is_summarized();
+    if (detail::placed_later(!(summarized & in_parameters_ & !crowds_constant_cache()))) {
+      if (detail::placed_later(!summarized)) groups.check_each(next_);
+      if (detail::placed_later(!in_slab_)) {
+        groups.for_each(function, list_.base);
+      } else {
+        groups.through(slab_).for_each(function, elsewhere_);
+      }
     } else {
-      group_range<Ts...>{list_.through(elsewhere_), next_}.for_each(function);
+      groups.through(parameters_).for_each(function, parameters_);
     }
     next_.index = list_.header.count;
   }
@@ -164,6 +170,18 @@ class varargs_reader {
     if (detail::rarely(index >= size())) list_.fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, size(), index});
   }
 
+  // Blocks of later waves are out of step, so together they need all of the list at once.
+  CUVARARGS_INLINE bool crowds_constant_cache() const {
+#ifdef __CUDA_ARCH__
+    constexpr u32 cache_bytes = 2048;
+    constexpr u32 blocks_in_a_wave = 1024;
+    return (list_.header.bytes > cache_bytes) &
+           (gridDim.x * gridDim.y * gridDim.z > blocks_in_a_wave);
+#else
+    return false;
+#endif
+  }
+
   // A generic load from the parameters misses the cache, where a constant load would not. So in
   // reading one by one, which branches anyway, each load goes by the list's place.
   template <typename Word>
@@ -171,12 +189,7 @@ class varargs_reader {
 #ifdef __CUDA_ARCH__
     if (in_parameters_) {
       Word word = detail::load<Word>(parameters_ + offset);
-      // Keeps the compiler from merging the two loads into a generic one.
-      if constexpr (sizeof(Word) == 8) {
-        asm("" : "+l"(word));
-      } else {
-        asm("" : "+r"(word));
-      }
+      detail::keep_address_space(word);
       return word;
     }
     return detail::load<Word>(elsewhere_ + offset);
@@ -186,11 +199,11 @@ class varargs_reader {
   }
 
   CUVARARGS_INLINE detail::located locate_next() const {
-    const size_t entry = list_.header.entries_offset + 16 * next_.entry;
-    const auto offset_and_stride = fetch_word<detail::u64>(entry + 8);
-    return {fetch_word<detail::u64>(entry),
-            static_cast<u32>(offset_and_stride) +
-                next_.lap * static_cast<u32>(offset_and_stride >> 32)};
+    const size_t entry = list_.entry_offset(next_);
+    const auto place = fetch_word<detail::u64>(entry + 8);
+    return detail::locate_by(
+        {fetch_word<detail::u64>(entry), static_cast<u32>(place), static_cast<u32>(place >> 32)},
+        next_);
   }
 
   template <typename T>

@@ -60,37 +60,26 @@ struct chunk {
   u64 offset;
 };
 
-// A batch's list, as a block reads it.
+// The items are the table's first array, so the format puts them right behind its header. A short
+// kernel is all latency, and this spares it the loads that would find them.
 template <typename Item>
-class batch_table {
- public:
-  CUVARARGS_INLINE explicit batch_table(varargs_reader reader) {
-    reader.for_each<cuda::std::span<const Item>, cuda::std::span<const long_item>>(
-        [&](auto items, auto long_items) {
-          items_ = items;
-          long_items_ = long_items;
-        });
+CUVARARGS_INLINE const Item& item_at(const void* table, u32 index) {
+  return reinterpret_cast<const Item*>(static_cast<const cuvarargs_header*>(table) + 1)[index];
+}
+
+// The chunk of the block that comes `further` after those of the first chunks.
+template <typename Item>
+CUVARARGS_INLINE chunk further_chunk(varargs_reader table, u32 further) {
+  const auto [items, long_items] =
+      table.rest<cuda::std::span<const Item>, cuda::std::span<const long_item>>()[0];
+  const long_item* found = long_items.data();
+  for (auto left = static_cast<u32>(long_items.size()); left > 1; left -= left / 2) {
+    if (found[left / 2].first_further_chunk <= further) found += left / 2;
   }
-
-  CUVARARGS_INLINE const Item& item(u32 index) const { return items_[index]; }
-
-  CUVARARGS_INLINE chunk chunk_of(u32 block) const {
-    if (block < items_.size()) return {block, items_[block].first_length, 0};
-    const auto further = static_cast<u32>(block - items_.size());
-
-    const long_item* found = long_items_.data();
-    for (auto left = static_cast<u32>(long_items_.size()); left > 1; left -= left / 2) {
-      if (found[left / 2].first_further_chunk <= further) found += left / 2;
-    }
-    const u64 offset = (u64{further} - found->first_further_chunk + 1) * chunk_length;
-    const u64 left = found->length - offset;
-    return {found->item, left < chunk_length ? static_cast<u32>(left) : chunk_length, offset};
-  }
-
- private:
-  cuda::std::span<const Item> items_;
-  cuda::std::span<const long_item> long_items_;
-};
+  const u64 offset = (u64{further} - found->first_further_chunk + 1) * chunk_length;
+  const u64 left = found->length - offset;
+  return {found->item, left < chunk_length ? static_cast<u32>(left) : chunk_length, offset};
+}
 
 }  // namespace detail
 
@@ -201,20 +190,23 @@ class batch {
 template <typename... Columns>
 class resident_batch {
  public:
-  resident_batch(resident table, std::size_t blocks) : table_(std::move(table)), blocks_(blocks) {}
+  resident_batch(resident table, const batch<Columns...>& source)
+      : table_(std::move(table)), size_(source.size()), blocks_(source.blocks()) {}
 
+  std::size_t size() const { return size_; }
   std::size_t blocks() const { return blocks_; }
   const resident& table() const { return table_; }
 
  private:
   resident table_;
+  std::size_t size_;
   std::size_t blocks_;
 };
 
 template <typename... Columns>
 static resident_batch<Columns...> upload(const batch<Columns...>& tensors,
                                          cudaStream_t stream = nullptr) {
-  return {cuvarargs::upload(tensors.table(), stream), tensors.blocks()};
+  return {cuvarargs::upload(tensors.table(), stream), tensors};
 }
 
 }  // namespace cuvarargs

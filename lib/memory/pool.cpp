@@ -15,6 +15,11 @@ constexpr size_t most_unusable_blocks = 256;
 // copies and lets a few pinned blocks serve the whole list.
 constexpr size_t largest_staging = 2 << 20;
 
+// Asking after finished work keeps the same few blocks in use, and so in the cache. But it costs a
+// short list a thirtieth of its launch, so those ask at every eighth, and when no block is cached.
+constexpr size_t largest_lazy_list = 128 << 10;
+constexpr unsigned lazy_turns = 8;
+
 // Powers of two from 4 KiB; from 1 MiB, four sizes to each doubling.
 size_t capacity_for(size_t bytes) {
   if (bytes == 0) return 0;
@@ -48,7 +53,8 @@ CUresult free_contents(block& idle) {
 pool::blocks pool::acquire(size_t bytes, size_t device_bytes, CUstream stream) {
   const size_t device = capacity_for(device_bytes);
   const size_t wanted = capacity_for(bytes) + device;
-  queued_.collect(stream);
+  thread_local unsigned turn = 0;
+  if (bytes > largest_lazy_list || ++turn % lazy_turns == 0) queued_.collect(stream);
   admit(wanted);
   blocks taken;
   try {

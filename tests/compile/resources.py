@@ -7,10 +7,13 @@ import tempfile
 from pathlib import Path
 
 SOURCE = """
+#include <cuvarargs/apply.cuh>
 #include "../bench/reference_kernels.cuh"
 __global__ void not_grid_constant(float* out, const cuvarargs::varargs<> given) {
   *out = cuvarargs::varargs_reader{given}.at<float>(threadIdx.x);
 }
+struct twice { __device__ void operator()(float& x) const { x *= 2; } };
+void apply_twice(const cuvarargs::batch<float*>& tensors) { cuvarargs::apply(twice{}, tensors); }
 void* instances[] = {(void*)blend_by_hand<512>, (void*)blend_with_rest<32240>,
                      (void*)blend_with_for_each<32240>, (void*)blend_from_slab};
 """
@@ -40,3 +43,4 @@ assert next(usage("not_grid_constant")) >= 32240
 assert loads_by_register("blend_from_slab", "const") > 0
 assert loads_by_register("blend_with_for_each", "param") > 0
 assert loads_by_register("blend_with_for_each", "const") == 0
+assert loads_by_register("run_chunks", "param") > 0

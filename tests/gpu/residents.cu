@@ -19,6 +19,21 @@ __global__ void read_three_ways(int* out, const __grid_constant__ varargs<> argu
   for (const int value : varargs_reader{arguments}.rest<int>()) out[2] += value;
 }
 
+// Depends on the order of the values.
+__host__ __device__ unsigned fold(unsigned hash, int value) { return hash * 31 + value; }
+
+__global__ void fold_after_first(unsigned* out, const __grid_constant__ varargs<> arguments) {
+  varargs_reader reader{arguments, tables};
+  unsigned hash = reader.next<unsigned>();
+  reader.for_each<int>([&](int value) { hash = fold(hash, value); });
+  out[blockIdx.x] = hash;
+}
+
+__global__ void fold_pointees(unsigned* out, const __grid_constant__ varargs<> arguments) {
+  varargs_reader{arguments, tables}.for_each<const int*>(
+      [&](const int* value) { *out = fold(*out, *value); });
+}
+
 __global__ void sum_ref(long long* total, cuvarargs::list_ref ref) {
   varargs_reader{ref, tables}.for_each<int>([&](int value) { *total += value; });
 }
@@ -41,6 +56,43 @@ TEST_CASE("a list in a slab reads rightly whichever slab the kernel names") {
   CHECK(out.read() == std::vector{36, 36, 36});
   CHECK_REFUSED(DOES_NOT_FIT, "takes 36080 bytes, and the slab has 64",
                 upload(spilling(1), another_slab));
+}
+
+TEST_CASE("for_each keeps the order, at every length, placement and size of grid") {
+  const device_array<unsigned> out{2000};
+  for (const int count : {0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 35, 1000, 1003}) {
+    list values;
+    unsigned expected = 7;
+    values.push(expected);
+    for (int value = 1; value <= count; ++value) {
+      values.push(value);
+      expected = fold(expected, value);
+    }
+    const auto check = [&](const auto& source) {
+      for (const unsigned blocks : {1, 2000}) {
+        cuda_ok(cudaMemset(out.data(), 0, 2000 * sizeof(unsigned)));
+        cuvarargs::launch(fold_after_first, {blocks, 1}, out.data(), source);
+        CHECK(out.read(0, blocks) == std::vector(blocks, expected));
+      }
+    };
+    check(values);
+    check(upload(values));
+    check(upload(values, tables));
+  }
+}
+
+TEST_CASE("for_each reads a list that the header cannot summarize, in every placement") {
+  const device_array<int> digits{std::vector{1, 2, 3}};
+  list mixed;
+  mixed.push(digits.data(), static_cast<const int*>(digits.data() + 1), digits.data() + 2);
+  const auto check = [&](const auto& source) {
+    const device_array<unsigned> out{1};
+    cuvarargs::launch(fold_pointees, {1, 1}, out.data(), source);
+    CHECK(out[0] == 31 * 31 + 2 * 31 + 3);
+  };
+  check(mixed);
+  check(upload(mixed));
+  check(upload(mixed, tables));
 }
 
 TEST_CASE("a resident needs no ordering between streams") {

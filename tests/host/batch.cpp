@@ -14,8 +14,14 @@ char* const somewhere = reinterpret_cast<char*>(0x1000);
 
 cuvarargs::detail::chunk chunk_of(const batch& tensors, std::size_t block) {
   using item = cuvarargs::detail::item_of<char*, float>;
-  return cuvarargs::detail::batch_table<item>{cuvarargs::varargs_reader{tensors.table()}}.chunk_of(
-      static_cast<unsigned>(block));
+  const auto index = static_cast<unsigned>(block);
+  if (block < tensors.size()) {
+    return {index,
+            cuvarargs::detail::item_at<item>(tensors.table().bytes().data(), index).first_length,
+            0};
+  }
+  return cuvarargs::detail::further_chunk<item>(cuvarargs::varargs_reader{tensors.table()},
+                                                index - static_cast<unsigned>(tensors.size()));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuvarargs/detail/list_view.hpp>
+#include <cuvarargs/detail/steering.cuh>
 
 #ifndef __CUDACC_RTC__
 #include <cuvarargs/error.hpp>
@@ -36,8 +37,6 @@ inline __device__ __noinline__ void record_fault(u64 mailbox_address, u32 status
 }
 #endif
 
-CUVARARGS_INLINE bool rarely(bool condition) { return __builtin_expect(condition ? 1 : 0, 0) != 0; }
-
 // Why a value of the right type still cannot be read as asked; CUVARARGS_OK if it can.
 struct problem {
   cuvarargs_status status = CUVARARGS_OK;
@@ -67,11 +66,7 @@ CUVARARGS_INLINE void report([[maybe_unused]] u64 mailbox, u32 index, problem wh
 struct source : list_view {
   u64 mailbox;
 
-  // The same list, read through `bytes` alone.
-  CUVARARGS_INLINE source through(const u8* bytes) const { return {{bytes, header}, mailbox}; }
-
-  // Each read starts with this; the compiler keeps the first. A group's hash covers the version
-  // too.
+  // Each read starts with this; the compiler keeps the first. A group's hash covers it too.
   CUVARARGS_INLINE void require_version() const {
     if (rarely(header.version != CUVARARGS_FORMAT_VERSION)) {
       fail(0, {CUVARARGS_VERSION_MISMATCH, CUVARARGS_FORMAT_VERSION, header.version});

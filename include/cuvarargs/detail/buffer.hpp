@@ -44,7 +44,10 @@ class buffer {
 
   u8* data() const { return begin_; }
   size_t size() const { return static_cast<size_t>(end_ - begin_); }
-  bool has_room(size_t bytes) const { return static_cast<size_t>(limit_ - end_) >= bytes; }
+  // The sum is the new end, which a push needs anyway. A list's limits keep it from wrapping.
+  bool has_room(size_t bytes) const {
+    return reinterpret_cast<u64>(end_) + bytes <= reinterpret_cast<u64>(limit_);
+  }
 
   // Makes room for `bytes` more, or throws and names argument `index`.
   void reserve(size_t bytes, u32 index) {

@@ -61,6 +61,10 @@ struct located {
   u32 offset;
 };
 
+CUVARARGS_INLINE located locate_by(const cuvarargs_entry& entry, cursor at) {
+  return {entry.type, entry.offset + at.lap * entry.stride};
+}
+
 // The elements of a view, text or row.
 struct elements {
   const u8* list;
@@ -120,10 +124,12 @@ struct list_view {
     at.lap += wraps ? 1 : 0;
   }
 
+  CUVARARGS_INLINE u32 entry_offset(cursor at) const {
+    return header.entries_offset + 16 * at.entry;
+  }
+
   CUVARARGS_INLINE located locate(cursor at) const {
-    const auto entry =
-        fetch<aligned<cuvarargs_entry>>(header.entries_offset + 16 * at.entry).record;
-    return {entry.type, entry.offset + at.lap * entry.stride};
+    return locate_by(fetch<aligned<cuvarargs_entry>>(entry_offset(at)).record, at);
   }
 
   // If the arguments from `first` up to this index are groups of `size` types, so are all the rest.

@@ -1,0 +1,32 @@
+// Steers the device compiler. None of it changes a result, and on the host it does nothing.
+#pragma once
+
+#include <cuvarargs/detail/base.hpp>
+
+namespace cuvarargs::detail {
+
+CUVARARGS_INLINE bool rarely(bool condition) { return __builtin_expect(condition ? 1 : 0, 0) != 0; }
+
+// Keeps the load that gave `word` from being merged with another branch's into a generic one.
+template <typename Word>
+CUVARARGS_INLINE void keep_address_space([[maybe_unused]] Word& word) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Word) == 8) {
+    asm("" : "+l"(word));
+  } else {
+    asm("" : "+r"(word));
+  }
+#endif
+}
+
+// In `if (placed_later(condition))`, the else branch follows with no jump. ptxas orders branches by
+// how the condition is written, whatever __builtin_expect says, so this hides how it is written.
+CUVARARGS_INLINE bool placed_later(bool condition) {
+  u32 flag = condition ? 1 : 0;
+#ifdef __CUDA_ARCH__
+  asm("" : "+r"(flag));
+#endif
+  return flag == 1;
+}
+
+}  // namespace cuvarargs::detail
