@@ -153,12 +153,18 @@ class group_range {
     return invoke(detail::group_of<detail::types<Ts...>>{}, group, members{});
   }
 
-  // `twin` is the list again, through another cache if it has one.
+  // `twin` is the list again, through another cache. That adds latency, which only a grid that
+  // fills the GPU can hide.
   template <typename Function>
   CUVARARGS_INLINE void for_each(Function& function,
-                                 [[maybe_unused]] const detail::u8* twin) const {
+                                 [[maybe_unused]] const detail::u8* twin = nullptr) const {
     if constexpr (width == 1 && lane_bytes(0, 1) == 4 && (__is_trivially_copyable(Ts) && ...)) {
-      for_each_word<Ts...>(function, twin);
+      constexpr u32 blocks_that_fill_a_gpu = 512;
+      if (twin != nullptr && detail::grid_width() >= blocks_that_fill_a_gpu) {
+        for_each_word<Ts...>(function, twin);
+      } else {
+        for_each_word<Ts...>(function, list_.base);
+      }
     } else {
       for (int group = 0; group < static_cast<int>(size_); ++group)
         invoke(function, static_cast<u32>(group), members{});

@@ -129,12 +129,12 @@ class varargs_reader {
     if (detail::placed_later(!(summarized & in_parameters_ & !crowds_constant_cache()))) {
       if (detail::placed_later(!summarized)) groups.check_each(next_);
       if (detail::placed_later(!in_slab_)) {
-        groups.for_each(function, list_.base);
+        groups.for_each(function);
       } else {
         groups.through(slab_).for_each(function, elsewhere_);
       }
     } else {
-      groups.through(parameters_).for_each(function, parameters_);
+      groups.through(parameters_).for_each(function);
     }
     next_.index = list_.header.count;
   }
@@ -172,14 +172,9 @@ class varargs_reader {
 
   // Blocks of later waves are out of step, so together they need all of the list at once.
   CUVARARGS_INLINE bool crowds_constant_cache() const {
-#ifdef __CUDA_ARCH__
     constexpr u32 cache_bytes = 2048;
-    constexpr u32 blocks_in_a_wave = 1024;
-    return (list_.header.bytes > cache_bytes) &
-           (gridDim.x * gridDim.y * gridDim.z > blocks_in_a_wave);
-#else
-    return false;
-#endif
+    constexpr u32 blocks_in_two_waves = 2048;
+    return (list_.header.bytes > cache_bytes) & (detail::grid_width() >= blocks_in_two_waves);
   }
 
   // A generic load from the parameters misses the cache, where a constant load would not. So in

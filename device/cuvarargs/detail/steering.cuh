@@ -1,4 +1,5 @@
-// Steers the device compiler. None of it changes a result, and on the host it does nothing.
+// Steers the device's code to its fastest form. None of it changes a result, and on the host it
+// does nothing.
 #pragma once
 
 #include <cuvarargs/detail/base.hpp>
@@ -6,6 +7,14 @@
 namespace cuvarargs::detail {
 
 CUVARARGS_INLINE bool rarely(bool condition) { return __builtin_expect(condition ? 1 : 0, 0) != 0; }
+
+CUVARARGS_INLINE u32 grid_width() {
+#ifdef __CUDA_ARCH__
+  return gridDim.x;
+#else
+  return 1;
+#endif
+}
 
 // Keeps the load that gave `word` from being merged with another branch's into a generic one.
 template <typename Word>
