@@ -8,8 +8,8 @@ namespace cuvarargs {
 namespace detail {
 
 template <typename Column, typename Stored>
-__device__ auto chunk_argument(const Stored& value, [[maybe_unused]] u64 offset,
-                               [[maybe_unused]] size_t length) {
+__device__ decltype(auto) chunk_argument(const Stored& value, [[maybe_unused]] u64 offset,
+                                         [[maybe_unused]] size_t length) {
   if constexpr (column<Column>::is_array) {
     return cuda::std::span<std::remove_pointer_t<Stored>>(value + offset, length);
   } else {
@@ -29,12 +29,19 @@ template <size_t Bytes, typename Item>
 using table_parameter =
     basic_varargs<Bytes, cuda::std::span<const Item>, cuda::std::span<const long_item>>;
 
+// A small item is copied, through the constant cache if it can be. A large one stays where it is,
+// as a copy would fill the registers.
 template <size_t Bytes, typename Item>
-__device__ Item fetch_item(const table_parameter<Bytes, Item>& table, u32 index) {
+__device__ std::conditional_t<sizeof(Item) <= 64, Item, const Item&> fetch_item(
+    const table_parameter<Bytes, Item>& table, u32 index) {
   if (table.envelope.address != 0) return item_at<Item>(to_pointer(table.envelope.address), index);
-  Item item = item_at<Item>(&table.envelope.header, index);
-  keep_address_space(item.first_length);
-  return item;
+  if constexpr (sizeof(Item) <= 64) {
+    Item item = item_at<Item>(&table.envelope.header, index);
+    keep_address_space(item.first_length);
+    return item;
+  } else {
+    return item_at<Item>(&table.envelope.header, index);
+  }
 }
 
 template <typename Function, size_t TableBytes, typename... Columns>
@@ -44,7 +51,7 @@ static __global__ void __launch_bounds__(chunk_threads)
   const bool is_first = blockIdx.x < items;
   chunk at{blockIdx.x, 0, 0};
   if (!is_first) at = further_chunk<item_of<Columns...>>(varargs_reader{table}, blockIdx.x - items);
-  const auto item = fetch_item(table, at.item);
+  const auto& item = fetch_item(table, at.item);
   if (is_first) at.length = item.first_length;
   call_on_chunk<Columns...>(function, at, item);
 }

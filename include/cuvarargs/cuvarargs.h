@@ -229,6 +229,8 @@ cuvarargs_status cuvarargs_check_pointers(cuvarargs_bytes list);
 
 /* ---- Graphs ---- */
 
+/* If CUDA refuses an attribute and then will not remove the node, this fails and still sets `node`.
+ */
 cuvarargs_status cuvarargs_add_kernel_node(struct CUgraph_st* graph,
                                            struct CUgraphNode_st* const* dependencies,
                                            size_t dependency_count, const cuvarargs_kernel* kernel,

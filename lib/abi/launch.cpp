@@ -168,7 +168,7 @@ cuvarargs_status cuvarargs_add_kernel_node(CUgraph graph, const CUgraphNode* dep
     // CUDA removes no device-updatable node, and none from a graph that allocates.
     *node = added;
     check(refusal,
-          "the node stays in the graph, as CUDA will not remove it, but lacks an attribute");
+          "the node stays in the graph without all its attributes, as CUDA will not remove it");
   });
 }
 

@@ -9,10 +9,10 @@ namespace {
 thread_local context* last = nullptr;
 
 // A green context is a share of its device's primary context, with the same memory and kernels.
-bool is_green(CUstream stream) {
+CUgreenCtx green_context_of(CUstream stream) {
   CUgreenCtx green = nullptr;
   check(cuda().cuStreamGetGreenCtx(stream, &green), "finding the stream's context");
-  return green != nullptr;
+  return green;
 }
 
 }  // namespace
@@ -52,13 +52,15 @@ void context::open() {
     if (stream == nullptr)
       check(cuda().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream");
   }
-  is_green_ = is_green(copy_streams_[0]);
+  green_ = green_context_of(copy_streams_[0]);
+  if (probe_ == nullptr)
+    check(cuda().cuEventCreate(&probe_, CU_EVENT_DISABLE_TIMING), "creating an event");
   faults_.open(copy_streams_[0]);
   is_open_ = true;
 }
 
 slab_state* context::slab_at(CUdeviceptr address) {
-  if (is_green_) return nullptr;
+  if (green_ != nullptr) return nullptr;
   const std::lock_guard lock{slabs_mutex_};
   const auto found = slabs_.find(address);
   if (found != slabs_.end()) return &found->second;
@@ -67,11 +69,17 @@ slab_state* context::slab_at(CUdeviceptr address) {
 
 void context::require_own(CUstream stream) const {
   CUcontext of_stream = nullptr;
-  check(cuda().cuStreamGetCtx(stream, &of_stream), "finding the stream's context");
-  if (of_stream != handle_ && (is_green_ || !is_green(stream))) {
-    fail(CUVARARGS_WRONG_CONTEXT,
-         "the stream belongs to another device or context: make that one current first");
+  const CUresult result = cuda().cuStreamGetCtx(stream, &of_stream);
+  if (result == CUDA_SUCCESS && of_stream == handle_) return;
+  if (CUgreenCtx green = green_context_of(stream)) {
+    // CUDA 12.4 does not name a green context's primary one, but records only that one's events.
+    if (green_ != nullptr ? green == green_ : cuda().cuEventRecord(probe_, stream) == CUDA_SUCCESS)
+      return;
+  } else {
+    check(result, "finding the stream's context");
   }
+  fail(CUVARARGS_WRONG_CONTEXT,
+       "the stream belongs to another device or context: make that one current first");
 }
 
 void context::require_own(const context& of_resident) const {

@@ -37,7 +37,7 @@ class context {
   slab_state* slab_at(CUdeviceptr address);
 
   // Each throws unless its argument belongs to this context. A green context's stream counts as its
-  // primary context's; if that is another device's, CUDA refuses the launch.
+  // primary context's too.
   void require_own(CUstream stream) const;
   void require_own(const context& of_resident) const;
 
@@ -47,7 +47,8 @@ class context {
 
   CUcontext handle_;
   bool is_open_ = false;
-  bool is_green_ = false;
+  CUgreenCtx green_ = nullptr;  // if this is one
+  CUevent probe_ = nullptr;
   mailbox faults_;
   CUstream copy_streams_[4] = {};
   std::atomic<CUstream> last_spilled_{nullptr};

@@ -14,6 +14,13 @@ __global__ void not_grid_constant(float* out, const cuvarargs::varargs<> given) 
 }
 struct twice { __device__ void operator()(float& x) const { x *= 2; } };
 void apply_twice(const cuvarargs::batch<float*>& tensors) { cuvarargs::apply(twice{}, tensors); }
+struct wide { float values[256]; };
+struct pick {
+  __device__ void operator()(size_t, size_t, cuda::std::span<float> x, const wide& from) const {
+    x[threadIdx.x] = from.values[threadIdx.x];
+  }
+};
+void apply_pick(const cuvarargs::batch<float*, wide>& tensors) { apply_chunks(pick{}, tensors); }
 void* instances[] = {(void*)blend_by_hand<512>, (void*)blend_with_rest<32240>,
                      (void*)blend_with_for_each<32240>, (void*)blend_from_slab};
 """
@@ -43,4 +50,5 @@ assert next(usage("not_grid_constant")) >= 32240
 assert loads_by_register("blend_from_slab", "const") > 0
 assert loads_by_register("blend_with_for_each", "param") > 0
 assert loads_by_register("blend_with_for_each", "const") == 0
-assert loads_by_register("run_chunks", "param") > 0
+assert loads_by_register("5twice", "param") > 0
+assert max(usage("4pick")) <= 32

@@ -95,3 +95,17 @@ TEST_CASE("a current green context leaves the primary context's slab alone") {
   cuvarargs::launch(sum, {1, 1}, total.data(), held);
   CHECK(total[0] == 6);
 }
+
+TEST_CASE("a green context's stream may be captured") {
+  const green_context green;
+  const device_array<long long> total{1};
+  for (const transport by : transports) {
+    const int first = static_cast<int>(by);
+    const owned_executable graph = instantiate(
+        capture(green.stream(), [&] { launch_sum(by, total.data(), green.stream(), first, 1); }));
+    cuda_ok(cudaGraphLaunch(graph.get(), green.stream()));
+    cuvarargs::synchronize(green.stream());
+    CHECK(total[0] == first + 1);
+  }
+  CHECK(storage_is_freed());
+}

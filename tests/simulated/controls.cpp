@@ -47,6 +47,12 @@ CUstream simulated::create_stream() {
   return stream;
 }
 
+CUstream simulated::create_green_stream() {
+  CUstream stream = create_stream();
+  stream->green = true;
+  return stream;
+}
+
 void simulated::destroy_stream(CUstream stream) {
   const lock held{the_machine.mutex};
   stream->destroyed = true;

@@ -65,6 +65,7 @@ void finish();
 void reset();
 void trap();  // from a kernel
 CUstream create_stream();
+CUstream create_green_stream();
 void destroy_stream(CUstream stream);
 void* allocate(std::size_t bytes);
 

@@ -159,10 +159,16 @@ CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   return call(unsafe, [&] { *stream = create_stream(); });
 }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
-  return call(plain, [&] { *context = resolve(stream)->context; });
+  return call(plain, [&] {
+    if (resolve(stream)->green) return CUDA_ERROR_NOT_SUPPORTED;
+    *context = resolve(stream)->context;
+    return CUDA_SUCCESS;
+  });
 }
-CUresult cuStreamGetGreenCtx(CUstream /*stream*/, CUgreenCtx* green) {
-  return call(plain, [&] { *green = nullptr; });
+CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx* green) {
+  return call(plain, [&] {
+    *green = resolve(stream)->green ? reinterpret_cast<CUgreenCtx>(stream) : nullptr;
+  });
 }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   return call(plain, [&] {

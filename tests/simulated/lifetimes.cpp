@@ -255,7 +255,7 @@ TEST_CASE_FIXTURE(fresh_devices,
     for (CUgraph graph : graphs) simulated::destroy(graph);
     check_nothing_held();
     REQUIRE(simulated::observe().allocations == 2);  // the mailbox and the slab itself
-    REQUIRE(simulated::observe().events == 2);       // the slab's
+    REQUIRE(simulated::observe().events == 3);       // the slab's two, and the context's
   }
   CHECK(failing > 100);
 }

@@ -252,3 +252,22 @@ TEST_CASE_FIXTURE(fresh_devices, "a launch from C checks the ordinary parameters
   kernel.function = nullptr;
   CHECK_STATUS(INVALID_ARGUMENT, "set one of", launch(list{}));
 }
+
+TEST_CASE_FIXTURE(fresh_devices, "a green context's stream serves its own device alone") {
+  cudaSetDevice(1);
+  CUstream foreign = simulated::create_green_stream();
+  cudaSetDevice(0);
+  stream = simulated::create_green_stream();
+  const cuvarargs::list values = list_of(1000, 1);
+  const cuvarargs::resident kept = cuvarargs::upload(values, stream);
+  launch(values);
+  launch(values, kept);
+
+  stream = foreign;
+  const cuda::std::span<char> memory(static_cast<char*>(simulated::allocate(2000)), 2000);
+  CHECK_REFUSED(WRONG_CONTEXT, "the stream belongs", launch(values));
+  CHECK_REFUSED(WRONG_CONTEXT, "the stream belongs", kept.ref(foreign));
+  CHECK_REFUSED(WRONG_CONTEXT, "the stream belongs", cuvarargs::upload(values, memory, foreign));
+  simulated::finish();
+  CHECK(counts.right == 2);
+}

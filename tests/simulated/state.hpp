@@ -31,6 +31,7 @@ struct CUstream_st {
   std::size_t done = 0;
   CUgraph capture = nullptr;
   bool destroyed = false;
+  bool green = false;
 
   std::size_t end() const { return done + queued.size(); }
   void run_until(std::size_t position) {
