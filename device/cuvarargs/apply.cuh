@@ -31,11 +31,11 @@ using table_parameter =
 
 // A small item is copied, through the constant cache if it can be. A large one stays where it is,
 // as a copy would fill the registers.
-template <size_t Bytes, typename Item>
-__device__ std::conditional_t<sizeof(Item) <= 64, Item, const Item&> fetch_item(
+template <size_t Bytes, typename Item, bool IsSmall = (sizeof(Item) <= 64)>
+__device__ std::conditional_t<IsSmall, Item, const Item&> fetch_item(
     const table_parameter<Bytes, Item>& table, u32 index) {
   if (table.envelope.address != 0) return item_at<Item>(to_pointer(table.envelope.address), index);
-  if constexpr (sizeof(Item) <= 64) {
+  if constexpr (IsSmall) {
     Item item = item_at<Item>(&table.envelope.header, index);
     keep_address_space(item.first_length);
     return item;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cuvarargs/detail/codec.cuh>
+#include <cuvarargs/detail/steering.cuh>
 
 namespace cuvarargs {
 

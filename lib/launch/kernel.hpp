@@ -46,7 +46,12 @@ class kernel {
     if (types.from != signature::origin::unknown || form_of(value.type) != CUVARARGS_FORM_VALUE) {
       bytes.size = check_type(types, list, at.index, value);
     }
-    require_size(at.index, parameter(at.index).size, bytes.size);
+    const bool sized_by_name =
+        types.from == signature::origin::name && types.parameters[at.index].has_known_size();
+    require_size(
+        at.index,
+        sized_by_name ? value_size(types.parameters[at.index].type()) : parameter(at.index).size,
+        bytes.size);
     return bytes;
   }
 

@@ -72,7 +72,7 @@ void context::require_own(CUstream stream) const {
   const CUresult result = cuda().cuStreamGetCtx(stream, &of_stream);
   if (result == CUDA_SUCCESS && of_stream == handle_) return;
   if (CUgreenCtx green = green_context_of(stream)) {
-    // CUDA 12.4 does not name a green context's primary one, but records only that one's events.
+    // CUDA 12.4 does not name a green context's primary one, but refuses any other's events.
     if (green_ != nullptr ? green == green_ : cuda().cuEventRecord(probe_, stream) == CUDA_SUCCESS)
       return;
   } else {

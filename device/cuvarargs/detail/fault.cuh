@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cuvarargs/detail/list_view.hpp>
-#include <cuvarargs/detail/steering.cuh>
 
 #ifndef __CUDACC_RTC__
 #include <cuvarargs/error.hpp>

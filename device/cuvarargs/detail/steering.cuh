@@ -6,8 +6,6 @@
 
 namespace cuvarargs::detail {
 
-CUVARARGS_INLINE bool rarely(bool condition) { return __builtin_expect(condition ? 1 : 0, 0) != 0; }
-
 CUVARARGS_INLINE u32 grid_width() {
 #ifdef __CUDA_ARCH__
   return gridDim.x;

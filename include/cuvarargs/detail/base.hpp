@@ -74,6 +74,8 @@ struct count_up<0, Is...> {
 template <size_t Count>
 using indices_below = typename count_up<Count>::type;
 
+CUVARARGS_INLINE bool rarely(bool condition) { return __builtin_expect(condition ? 1 : 0, 0) != 0; }
+
 CUVARARGS_INLINE constexpr u64 round_up(u64 value, u64 multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }

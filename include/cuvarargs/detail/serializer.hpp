@@ -55,8 +55,7 @@ class serializer : list_parts {
     if (size > 16) require_bulk(size);
     // Read whatever the other test says, so that it stays in a register.
     const bool value_fits = lane.has_room(size);
-    if (__builtin_expect(!types.has_room(sizeof type), 0) || __builtin_expect(!value_fits, 0))
-      make_room(lane, size);
+    if (rarely(!types.has_room(sizeof type)) || rarely(!value_fits)) make_room(lane, size);
     if (size > 16) large_value_bytes += size;
     ::new (types.extend(sizeof type)) u64{type};
     return lane.extend(size);
