@@ -48,12 +48,15 @@ template <typename Function, size_t TableBytes, typename... Columns>
 static __global__ void __launch_bounds__(chunk_threads)
     run_chunks(Function function, u32 items,
                const __grid_constant__ table_parameter<TableBytes, item_of<Columns...>> table) {
-  const bool is_first = blockIdx.x < items;
-  chunk at{blockIdx.x, 0, 0};
-  if (!is_first) at = further_chunk<item_of<Columns...>>(varargs_reader{table}, blockIdx.x - items);
-  const auto& item = fetch_item(table, at.item);
-  if (is_first) at.length = item.first_length;
-  call_on_chunk<Columns...>(function, at, item);
+  // Each branch has its own call, so that a small tensor's block jumps over no code: a short kernel
+  // waits for every line of instructions that it fetches.
+  if (placed_later(blockIdx.x >= items)) {
+    const chunk at = further_chunk<item_of<Columns...>>(varargs_reader{table}, blockIdx.x - items);
+    call_on_chunk<Columns...>(function, at, fetch_item(table, at.item));
+  } else {
+    const auto& item = fetch_item(table, blockIdx.x);
+    call_on_chunk<Columns...>(function, {blockIdx.x, item.first_length, 0}, item);
+  }
 }
 
 }  // namespace detail

@@ -1,4 +1,5 @@
 // Batches, against a loop on the CPU.
+#include <numeric>
 #include <random>
 
 #include "gpu/fixture.cuh"
@@ -22,6 +23,17 @@ struct add_up {
     for (std::size_t at = threadIdx.x; at < x.size(); at += cuvarargs::chunk_threads)
       atomicAdd(total, x[at]);
     atomicMax(reinterpret_cast<unsigned long long*>(ends + item), offset + x.size());
+  }
+};
+
+struct reverse_chunk {
+  __device__ void operator()(std::size_t /*item*/, std::size_t /*offset*/, span<int> x) const {
+    __shared__ int staged[chunk_length];
+    for (std::size_t at = threadIdx.x; at < x.size(); at += cuvarargs::chunk_threads)
+      staged[at] = x[at];
+    __syncthreads();
+    for (std::size_t at = threadIdx.x; at < x.size(); at += cuvarargs::chunk_threads)
+      x[at] = staged[x.size() - 1 - at];
   }
 };
 
@@ -119,6 +131,24 @@ TEST_CASE("apply_chunks gives each chunk its item, offset and per-item pointers"
   cuvarargs::apply_chunks(add_up{}, tensors);
   CHECK(totals.read() == std::vector<float>{0, 3, 0, 3, 2 * chunk_length + 1});
   CHECK(ends.read() == lengths);
+}
+
+TEST_CASE("a chunk's threads may share memory and wait for each other") {
+  constexpr int whole = chunk_length;
+  std::vector<int> expected(3 * whole + 300);
+  std::iota(expected.begin(), expected.end(), 0);
+  const device_array<int> values{expected};
+  cuvarargs::batch<int*> tensors;
+  int start = 0;
+  for (const int length : {0, 1, 200, 2 * whole + 99, whole}) {
+    tensors.add(length, values.data() + start);
+    const auto tensor = expected.begin() + start;
+    for (int offset = 0; offset < length; offset += whole)
+      std::reverse(tensor + offset, tensor + std::min(offset + whole, length));
+    start += length;
+  }
+  cuvarargs::apply_chunks(reverse_chunk{}, tensors);
+  CHECK(values.read() == expected);
 }
 
 TEST_CASE("a batch may be kept, captured, and of elements of odd size") {

@@ -128,19 +128,20 @@ struct elementwise {
                   "cuvarargs: the functor takes, in the batch's order, a T& for each column T*, a "
                   "const T& for each "
                   "const T*, a T* for each per_item<T*>, and the value of any other column");
-    u32 done = 0;
     // Copies in registers would not see each other's writes, so aliases are worked in place.
-    if (!any_alias({address_of<Columns>(values)...})) {
-      const u64 misalignment =
-          ((address_of<Columns>(values) & (width * item_bytes<Columns> - 1)) | ...);
-      if (width > 1 && misalignment == 0) {
-        done = length / width * width;
-        sweep<width, depth>(length / width, registers<Columns, width, depth>{values}...);
-      } else {
+    const bool aliased = any_alias({address_of<Columns>(values)...});
+    const u64 misalignment =
+        ((address_of<Columns>(values) & (width * item_bytes<Columns> - 1)) | ...);
+    u32 done = 0;
+    if (placed_later(aliased | (width > 1 && misalignment != 0))) {
+      if (width > 1 && !aliased) {
         done = length;
-        constexpr u32 deep = width > 1 ? 4 * depth : depth;
-        sweep<1, deep>(length, registers<Columns, 1, deep>{values}...);
+        sweep<1, 4 * depth>(length, registers<Columns, 1, 4 * depth>{values}...);
       }
+    } else {
+      done = length / width * width;
+      sweep<width, depth>(length / width, registers<Columns, width, depth>{values}...);
+      if (done == length) return;
     }
     CUVARARGS_UNROLL(1)
     for (u32 index = done + threadIdx.x; index < length; index += chunk_threads) {
