@@ -135,8 +135,8 @@ struct elementwise {
     u32 done = 0;
     if (placed_later(aliased | (width > 1 && misalignment != 0))) {
       if (width > 1 && !aliased) {
-        done = length;
         sweep<1, 4 * depth>(length, registers<Columns, 1, 4 * depth>{values}...);
+        return;
       }
     } else {
       done = length / width * width;
