@@ -25,11 +25,18 @@ void* instances[] = {(void*)blend_by_hand<512>, (void*)blend_with_rest<32240>,
                      (void*)blend_with_for_each<32240>, (void*)blend_from_slab};
 """
 
-with tempfile.TemporaryDirectory() as folder:
-    Path(folder, "kernels.cu").write_text(SOURCE)
-    command = [*sys.argv[1:], "-arch=sm_90", "-cubin", "--keep", "--resource-usage", "kernels.cu"]
-    report = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stderr
-    entries = Path(folder, "kernels.ptx").read_text().split(".entry ")
+
+def compiled(source, *flags):
+    """The report of resources, and the PTX of each kernel."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "kernels.cu").write_text(source)
+        options = [*flags, "-arch=sm_90", "-cubin", "--keep", "--resource-usage"]
+        command = [*sys.argv[1:], *options, "kernels.cu"]
+        result = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+        return result.stderr, Path(folder, "kernels.ptx").read_text().split(".entry ")
+
+
+report, entries = compiled(SOURCE)
 
 
 def usage(kernel):
@@ -52,3 +59,13 @@ assert loads_by_register("blend_with_for_each", "param") > 0
 assert loads_by_register("blend_with_for_each", "const") == 0
 assert loads_by_register("5twice", "param") > 0
 assert max(usage("4pick")) <= 32
+
+# Under -G nothing is optimized away, so a sweep that cannot run would still take its stack.
+DEBUGGED = """
+#include <cuvarargs/apply.cuh>
+struct wide { float values[256]; };
+struct touch { __device__ void operator()(wide& x) const { ++x.values[0]; } };
+void apply_touch(const cuvarargs::batch<wide*>& tensors) { cuvarargs::apply(touch{}, tensors); }
+"""
+debugged, _ = compiled(DEBUGGED, "-G")
+assert max(map(int, re.findall(r"(\d+) bytes stack frame", debugged))) <= 12 * 1024

@@ -126,17 +126,19 @@ struct elementwise {
   __device__ void run(u32 length, typename column<Columns>::stored... values) {
     static_assert(cuda::std::is_invocable_v<Function&, decltype(in_place<Columns>(values, 0))...>,
                   "cuvarargs: the functor takes, in the batch's order, a T& for each column T*, a "
-                  "const T& for each "
-                  "const T*, a T* for each per_item<T*>, and the value of any other column");
+                  "const T& for each const T*, a T* for each per_item<T*>, and the value of any "
+                  "other column");
     // Copies in registers would not see each other's writes, so aliases are worked in place.
     const bool aliased = any_alias({address_of<Columns>(values)...});
     const u64 misalignment =
         ((address_of<Columns>(values) & (width * item_bytes<Columns> - 1)) | ...);
     u32 done = 0;
     if (placed_later(aliased | (width > 1 && misalignment != 0))) {
-      if (width > 1 && !aliased) {
-        sweep<1, 4 * depth>(length, registers<Columns, 1, 4 * depth>{values}...);
-        return;
+      if constexpr (width > 1) {
+        if (!aliased) {
+          sweep<1, 4 * depth>(length, registers<Columns, 1, 4 * depth>{values}...);
+          return;
+        }
       }
     } else {
       done = length / width * width;
