@@ -1,5 +1,6 @@
 """Rewrites the manual's tables and chart from the JSON in bench/results/."""
 
+import html
 import json
 import re
 from pathlib import Path
@@ -9,17 +10,14 @@ ROOT = Path(__file__).resolve().parents[1]
 Row = dict[str, Any]
 
 CHARTED = (
-    "launch of 64 B",
-    "launch of 31 KB",
-    "launch of 1 MB",
-    "launch of a kept list of 1 MB",
-    "call with 8 parameters",
-    "sum of 4 x 4K, for_each, fitted basic_varargs",
-    "sum of 64 x 4M, rest, inline",
-    "46 named values, then 100 us of work",
-    "axpy, 10000 x 1K, or large tables",
     "axpy, 10000 x 1K, or 64 a launch",
+    "axpy, 10000 x 1K, or large tables",
+    "launch of 64 B",
+    "launch of 1 MB",
+    "call with 8 parameters",
+    "sum of 64 x 4M, rest, inline",
 )
+WORST_CHARTED = 5
 PLACEMENT = re.compile("or a buffer|a new list of")
 
 
@@ -59,17 +57,20 @@ def table(rows: list[Row], *extra: str) -> str:
 
 
 def chart(ratios: dict[str, float], card: str) -> str:
-    left, scale, height = 330, 300, 24 * len(CHARTED) + 56
+    """Some common rows and the worst ones, from best to worst."""
+    worst = sorted(ratios, key=ratios.__getitem__)[-WORST_CHARTED:]
+    charted = sorted({*CHARTED, *worst}, key=ratios.__getitem__)
+    left, scale, height = 330, round(360 / ratios[worst[-1]]), 24 * len(charted) + 56
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" '
         'font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>',
         f'<text x="10" y="20" font-weight="bold">Time over the hand-written code\'s, on an {card}'
         "; shorter is faster</text>",
     ]
-    for line, what in enumerate(CHARTED):
-        y, width = 36 + 24 * line, scale * ratios[what]
+    for line, what in enumerate(charted):
+        y, width, name = 36 + 24 * line, scale * ratios[what], html.escape(label(what))
         parts.append(
-            f'<text x="{left - 8}" y="{y + 13}" text-anchor="end">{label(what)}</text>'
+            f'<text x="{left - 8}" y="{y + 13}" text-anchor="end">{name}</text>'
             f'<rect x="{left}" y="{y}" width="{width:.0f}" height="17" fill="#4878a8"/>'
             f'<text x="730" y="{y + 13}" text-anchor="end">{ratios[what]:.2f}</text>'
         )
@@ -78,6 +79,21 @@ def chart(ratios: dict[str, float], card: str) -> str:
         f'<text x="{left + scale}" y="{height - 6}" text-anchor="middle">1</text></svg>\n'
     )
     return "\n".join(parts)
+
+
+def headline(rows: list[Row]) -> str:
+    def share(key: str, shape: str) -> str:
+        pairs = [row["contenders"] for row in rows if row["what"].endswith(f", {shape}")]
+        ratios = [ours[key] / theirs[key] for ours, theirs in pairs]
+        return f"{min(ratios):.2f} to {max(ratios):.2f}"
+
+    return (
+        "Against PyTorch's `_foreach_add_`, `cat` and fused Adam over 10,000 small tensors, a "
+        f"batch takes\n{share('median', '10000 x 1K')} of the GPU time, but "
+        f"{share('wall', '10000 x 1K')} of the wall time, most of which is Python's and\n"
+        f"PyTorch's. Over ten tensors those are {share('median', '10 x 1K')}, and "
+        f"{share('wall', '10 x 1K')}.\n[The benchmarks](docs/benchmarks.md) give every figure."
+    )
 
 
 def fill(page: str, **sections: str) -> None:
@@ -92,20 +108,15 @@ def fill(page: str, **sections: str) -> None:
 
 def main() -> None:
     ours, torch = results("benchmarks"), results("against_torch")
-    ratios = {row["what"]: row["ratio"] for row in ours["rows"] + torch["rows"]}
+    against_hand = [row for row in ours["rows"] if not PLACEMENT.search(row["what"])]
+    ratios = {row["what"]: row["ratio"] for row in against_hand}
     (ROOT / "docs" / "ratios.svg").write_text(chart(ratios, ours["card"]))
-    gains = [f"{1 / ratios[f'{name}, 10000 x 1K']:.1f}" for name in ("add", "cat", "adam")]
-    fill(
-        "README.md",
-        headline=f"Over 10,000 small tensors, PyTorch's `_foreach_add_`, `cat` and fused Adam take "
-        f"{gains[0]}, {gains[1]} and {gains[2]} times\nthe GPU time of `apply`. "
-        "[The benchmarks](docs/benchmarks.md) give every figure, the losses too.",
-    )
+    fill("README.md", headline=headline(torch["rows"]))
     fill(
         "docs/benchmarks.md",
         card=f"The card is an {ours['card']}, with CUDA {ours['cuda'] // 1000}."
         f"{ours['cuda'] % 1000 // 10} and PyTorch {torch['torch']}.",
-        ours=table([row for row in ours["rows"] if not PLACEMENT.search(row["what"])]),
+        ours=table(against_hand),
         placements=table([row for row in ours["rows"] if PLACEMENT.search(row["what"])]),
         torch=table(torch["rows"], "wall", "launches"),
         compiling=table(results("compiling")["rows"]),
