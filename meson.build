@@ -44,6 +44,7 @@ nvrtc_headers = files(
   'include/cuvarargs/status.h',
   'include/cuvarargs/strided.hpp',
   'include/cuvarargs/text.hpp',
+  'include/cuvarargs/tuning.hpp',
   'include/cuvarargs/varargs.hpp',
 )
 subdir('lib')

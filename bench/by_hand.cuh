@@ -48,8 +48,13 @@ struct counting {
     return copy;
   }
 
+  // With varargs<>, unless only a larger parameter keeps the list inline.
   void launch_list() const {
-    cuvarargs::launch(last_of_list<>, {1, 1, 0, stream}, out.data(), list);
+    if (count > 868 && count <= 8036) {
+      cuvarargs::launch(last_of_list<large_varargs<>>, {1, 1, 0, stream}, out.data(), list);
+    } else {
+      cuvarargs::launch(last_of_list<>, {1, 1, 0, stream}, out.data(), list);
+    }
   }
   void launch_table(const int* table) const {
     last_of_table<<<1, 1, 0, stream>>>(out.data(), table, count);

@@ -74,6 +74,18 @@ std::function<double(const bench::action&)> bench::back_to_back(int calls, int o
   };
 }
 
+std::function<double(const bench::action&)> bench::on_host(int calls) {
+  return [=](const action& run) {
+    double total = 0;
+    back_to_back(1)([&] {
+      total = microseconds([&] {
+        for (int call = 0; call < calls; ++call) run();
+      });
+    });
+    return total / calls;
+  };
+}
+
 int main(int argc, char** argv) try {
   const std::vector<std::string> wanted(argv + std::min(argc, 2), argv + argc);
   const auto run = [&](const char* name, void (*group)()) {
@@ -91,6 +103,7 @@ int main(int argc, char** argv) try {
     run("launching", bench::launching);
     run("reading", bench::reading);
     run("keeping", bench::keeping);
+    run("graphs", bench::graphs);
     run("tensors", bench::tensors);
   }
   const char* card = has_gpu ? gpu.name : "no GPU, so only the host's benchmarks ran";

@@ -42,12 +42,18 @@ double microseconds(const Work& work) {
 // Wall time: `calls` back to back, then one wait for the GPU. Each call makes `operations`.
 std::function<double(const action&)> back_to_back(int calls, int operations = 1);
 
+// The same, but the wait is not timed.
+std::function<double(const action&)> on_host(int calls);
+
 // The groups of benchmarks.
 void building();
 void compiling();
 void launching();
 void reading();
 void keeping();
+void graphs();
 void tensors();
+// A part of that group, for tensors of these lengths.
+void in_place(const std::string& shape, const std::vector<std::size_t>& lengths);
 
 }  // namespace bench

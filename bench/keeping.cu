@@ -82,6 +82,54 @@ void update_node(const char* what, double target) {
             }}});
 }
 
+void after_other_streams() {
+  const counting source{1 << 14};
+  double cost = 0;
+  const auto after = [&](int streams) {
+    return [&, streams] {
+      const std::vector<owned_stream> others(streams);
+      for (const owned_stream& each : others) {
+        cuvarargs::launch(last_of_list<>, {1, 1, 0, each}, source.out.data(), source.list);
+      }
+      cuda_ok(cudaDeviceSynchronize());
+      cost = bench::back_to_back(300)([&] { source.launch_list(); });
+    };
+  };
+  bench::method how = source.timed(1, 5);
+  how.measure = [&](const bench::action& run) { return run(), cost; };
+  compare("a spilled launch after 3,000 other streams", 1.5, how,
+          {{"launch", after(3000)}, {"after 300", after(300)}});
+}
+
+__global__ void last_of_array(int* out, const __grid_constant__ cuvarargs::varargs<> arguments) {
+  *out = cuvarargs::varargs_reader{arguments}.next<cuda::std::span<const int>>().back();
+}
+
+// Lists of 2 to 14 MB, each of another size. Even the fewer take more than the cache.
+void changing_sizes() {
+  const counting source{1};
+  const std::vector<int> ones(4 << 20, 1);
+  cuvarargs::list values;
+  int steps = 0;
+  const auto with_sizes = [&](int count) {
+    return [&, count] {
+      for (steps = 0; steps < count; ++steps) {
+        values.clear();
+        values.push(
+            cuvarargs::copy(ones.data(), (1 << 19) + (3 << 20) / count * (steps * 17 % count)));
+        cuvarargs::launch(last_of_array, {1, 1, 0, source.stream}, source.out.data(), values);
+      }
+    };
+  };
+  bench::method how = source.timed(1, 3);
+  how.measure = [&](const bench::action& run) {
+    const double total = bench::back_to_back(1)(run);
+    return total / steps;
+  };
+  compare("build and spill lists of 400 sizes, each", 1.5, how,
+          {{"launch", with_sizes(400)}, {"of 40 sizes", with_sizes(40)}});
+}
+
 struct eight_threads {
   static constexpr int launches = 1000;
   std::deque<counting> sources;
@@ -139,4 +187,6 @@ void bench::keeping() {
                                               1.10);
   update_node<cuvarargs::varargs<>>("a new 1 KB list for a node, varargs<>", 1.10);
   threads();
+  changing_sizes();
+  after_other_streams();
 }

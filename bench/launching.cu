@@ -39,6 +39,23 @@ void ready_list(const char* what, double target) {
                                                        }}});
 }
 
+template <typename Varargs>
+void set_and_launch(const char* what, double target) {
+  counting source{1024};
+  auto by_value = source.as_struct<1024>();
+  int turn = 0;
+  const auto with_list = [&] {
+    cuvarargs::launch(last_of_list<Varargs>, {1, 1, 0, source.stream}, source.out.data(),
+                      source.list.set(500, ++turn));
+  };
+  const auto with_struct = [&] {
+    by_value.values[500] = ++turn;
+    last_of_struct<<<1, 1, 0, source.stream>>>(source.out.data(), by_value);
+  };
+  compare(what, target, source.timed(300, 61),
+          {{"set, launch", with_list}, {"<<<>>> with a struct", with_struct}});
+}
+
 void spilled_list(const char* what, int bytes, int calls) {
   const counting source{bytes / 4};
   pinned_ring two{source, 2};
@@ -84,8 +101,12 @@ void from_c() {
   const cuvarargs_kernel kernel = cuvarargs::detail::resolve(last_of_list<>);
   const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, source.stream, nullptr, 0};
   const cuvarargs_arguments arguments{
-      sizeof arguments, cuvarargs::detail::bytes_of(parameters.push(source.out.data())),
-      cuvarargs::detail::bytes_of(source.list), nullptr, nullptr};
+      sizeof arguments,
+      cuvarargs::detail::bytes_of(parameters.push(source.out.data())),
+      cuvarargs::detail::bytes_of(source.list),
+      nullptr,
+      nullptr,
+      nullptr};
   compare("launch of 1 KB from C", 1.02, source.timed(300),
           {{"cuvarargs_launch", [&] { cuvarargs_launch(&kernel, &config, &arguments); }},
            {"launch from C++", [&] { source.launch_list(); }}});
@@ -149,6 +170,9 @@ void bench::launching() {
   ready_list<1024>("launch of 4 KB", 1.05);
   ready_list<31 * 256>("launch of 31 KB", 1.05);
   ready_list<2000>("launch of 2,000 ints", 1.25);
+  set_and_launch<large_varargs<>>("set one value of 4 KB and launch, basic_varargs<32240>", 1.10);
+  set_and_launch<cuvarargs::varargs<>>("set one value of 4 KB and launch, varargs<>, which spills",
+                                       bench::no_target);
   eight_scalars();
   from_c();
   spilled_list("launch of 64 KB", 64 << 10, 300);

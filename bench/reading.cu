@@ -88,7 +88,9 @@ void weighted_sum(std::size_t elements) {
   });
   const bench::method how = kernels.against(from_struct);
   const std::string what = "sum of " + std::to_string(Arrays) + (large ? " x 4M, " : " x 4K, ");
-  constexpr std::size_t full = sizeof(cuvarargs::varargs<>);
+  constexpr std::size_t full =
+      Arrays > 256 ? sizeof(large_varargs<>) : sizeof(cuvarargs::varargs<>);
+  const std::string parameter = Arrays > 256 ? "basic_varargs<32240>" : "varargs<>";
   if (large) {
     compare(what + "rest, inline", 1.05, how,
             {ours(blend_with_rest<full>), from_struct, from_table});
@@ -101,9 +103,9 @@ void weighted_sum(std::size_t elements) {
   } else {
     compare(what + "for_each, fitted basic_varargs", 1.20, how,
             {ours(blend_with_for_each<112 + 12 * Arrays>), from_struct});
-    compare(what + "for_each, varargs<>", bench::no_target, how,
+    compare(what + "for_each, " + parameter, bench::no_target, how,
             {ours(blend_with_for_each<full>), from_struct});
-    compare(what + "rest, varargs<>", bench::no_target, how,
+    compare(what + "rest, " + parameter, bench::no_target, how,
             {ours(blend_with_rest<full>), from_struct});
     const auto kept = [&](const char* name, const cuvarargs::resident& source) {
       return kernels.replayed(name, [&] {
@@ -206,7 +208,7 @@ __global__ void iterate_by_hand(double* out, int steps, const __grid_constant__ 
 
 template <bool EveryStep>
 __global__ void iterate_by_name(double* out, int steps,
-                                const __grid_constant__ cuvarargs::varargs<> given) {
+                                const __grid_constant__ large_varargs<> given) {
   const cuvarargs::varargs_reader reader{given};
   const auto get_all = [&](const auto&... names) {
     return parameters{{reader.get<double>(names)...}};
@@ -244,9 +246,66 @@ void named_values(const char* what) {
            by_hand()});
 }
 
+using matrix = cuda::std::mdspan<const float, cuda::std::dextents<int, 2>>;
+
+__device__ float first_of(const float* x) { return *x; }
+__device__ float first_of(matrix x) { return *x.data_handle(); }
+__device__ float first_of(cuvarargs::tensor x) { return *static_cast<const float*>(x.data()); }
+
+template <typename Read>
+__global__ void one_for_each_block(float* out, const __grid_constant__ cuvarargs::varargs<> given) {
+  out[blockIdx.x] = first_of(cuvarargs::varargs_reader{given}.rest<Read>()[blockIdx.x]);
+}
+
+// push(list, address, index) pushes argument `index` of an irregular list, or for -1 the usual one.
+template <typename Read, typename Push>
+void odd_arguments(const std::string& what, double launch_target, const Push& push) {
+  constexpr int count = 50176;
+  const race<float> kernels{count, 10};
+  const device_array<float> data{count + 256};
+  fill<<<count / 256 + 1, 256>>>(data.data());
+  cuvarargs::list lists[2];
+  for (int index = 0; index < count; ++index) {
+    push(lists[0], data.data() + index, index), push(lists[1], data.data() + index, -1);
+  }
+  const auto launch = [&](int which) {
+    return [&, which] {
+      cuvarargs::launch(one_for_each_block<Read>, {count, 32, 0, kernels.stream()}, kernels.out(),
+                        lists[which]);
+    };
+  };
+  const bench::contender regular = kernels.replayed("a regular list", launch(1));
+  bench::method how = kernels.against(regular);
+  compare("50K " + what + ", kernel", 1.2, how, {kernels.replayed("list", launch(0)), regular});
+  how.measure = bench::back_to_back(30);
+  compare("50K " + what + ", launch", launch_target, how,
+          {{"list", launch(0)}, {"a regular list", launch(1)}});
+}
+
+void odd_arguments() {
+  using cuda::std::span;
+  using cuvarargs::list;
+  const auto as_ints = [](float* x) { return span{reinterpret_cast<int*>(x), 1}; };
+  odd_arguments<const float*>("pointers, one const", 1.2, [](list& to, float* x, int index) {
+    index == 30000 ? to.push(static_cast<const float*>(x)) : to.push(x);
+  });
+  odd_arguments<matrix>("matrices, one of 1 x 8", 1.2, [](list& to, float* x, int index) {
+    to.push(matrix{x, index == 30000 ? 1 : 4, 8});
+  });
+  odd_arguments<cuvarargs::tensor>("tensors, one of ints", 1.2, [&](list& to, float* x, int index) {
+    index == 30000 ? to.push(as_ints(x)) : to.push(span{x, 1});
+  });
+  odd_arguments<cuvarargs::tensor>(
+      "tensors of mixed types", bench::no_target, [&](list& to, float* x, int index) {
+        index >= 0 && cuvarargs::detail::mix(1, index) % 3 == 0 ? to.push(as_ints(x))
+                                                                : to.push(span{x, 1});
+      });
+}
+
 }  // namespace
 
 void bench::reading() {
+  odd_arguments();
   for (const std::size_t elements : {4 << 20, 4 << 10}) {
     weighted_sum<4>(elements);
     weighted_sum<64>(elements);

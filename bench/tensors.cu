@@ -44,8 +44,8 @@ __global__ void __launch_bounds__(cuvarargs::chunk_threads)
   const row& own = given.rows[item];
   const auto length =
       static_cast<unsigned>(min(own.length - offset, std::size_t{cuvarargs::chunk_length}));
-  cuvarargs::detail::elementwise<axpy, float*, const float*, float>{}.run(length, own.x + offset,
-                                                                          own.y + offset, own.a);
+  cuvarargs::detail::on_copies<axpy, float*, const float*, float>{}.run(length, own.x + offset,
+                                                                        own.y + offset, own.a);
 }
 
 __global__ void one_array(float4* x, const float4* y, float a) {
@@ -75,10 +75,21 @@ class workload {
   }
 
   bench::contender built() {
-    return {"apply", [this] { build(), cuvarargs::apply(axpy{}, batch_, stream_); }};
+    return {"apply_on_copies",
+            [this] { build(), cuvarargs::apply_on_copies(axpy{}, batch_, stream_); }};
+  }
+  // The items in no order. With several orders, each step's is one that the library has forgotten.
+  bench::contender built_in_place(int order_count) {
+    std::vector<std::vector<row>> orders(order_count, rows_);
+    std::mt19937 random{1};
+    for (std::vector<row>& order : orders) std::shuffle(order.begin(), order.end(), random);
+    return {"apply", [this, orders, step = std::size_t{0}]() mutable {
+              build(orders[step++ % orders.size()]), cuvarargs::apply(axpy{}, batch_, stream_);
+            }};
   }
   bench::contender kept() const {
-    return {"apply, kept", [this] { cuvarargs::apply(axpy{}, *kept_, stream_); }};
+    return {"apply_on_copies, kept",
+            [this] { cuvarargs::apply_on_copies(axpy{}, *kept_, stream_); }};
   }
   template <unsigned Capacity>
   bench::contender chunked(const char* name) const {
@@ -113,9 +124,10 @@ class workload {
     return cuvarargs::detail::round_up(sum, 1024);
   }
 
-  void build() {
+  void build() { build(rows_); }
+  void build(const std::vector<row>& rows) {
     batch_.clear();
-    for (const row& each : rows_) batch_.add(each.length, each.x, each.y, each.a);
+    for (const row& each : rows) batch_.add(each.length, each.x, each.y, each.a);
   }
 
   template <unsigned Capacity>
@@ -158,6 +170,12 @@ void small_tensors(std::size_t count, double built_speedup, double kept_speedup)
           {work.built(), work.chunked<127>("4 KB tables"), work.chunked<1023>("32 KB tables")});
   compare(what + ", kept", 1 / kept_speedup, work.timed(),
           {work.kept(), work.chunked<64>("64 a launch")});
+  if (count != 10000) return;
+  compare(what + ", apply, the last step's addresses", 0.15, work.timed(),
+          {work.built_in_place(1), work.chunked<64>("64 a launch")});
+  compare(what + ", apply, new addresses", 0.35, work.timed(),
+          {work.built_in_place(2 * cuvarargs::tuning::remembered_batches),
+           work.chunked<64>("64 a launch")});
 }
 
 std::vector<std::size_t> resnet50() {
@@ -192,6 +210,10 @@ std::vector<std::size_t> gpt2_small() {
 }  // namespace
 
 void bench::tensors() {
+  in_place("1000 x 1K", std::vector<std::size_t>(1000, 1024));
+  in_place("10000 x 1K", std::vector<std::size_t>(10000, 1024));
+  in_place("ResNet-50", resnet50());
+  in_place("GPT-2 small", gpt2_small());
   small_tensors(1000, 4, 7);
   small_tensors(10000, 6, 10);
   for (const std::size_t count : {10, 100, 100000}) {

@@ -36,15 +36,42 @@ T* non_null(T* pointer, const char* name) {
   return pointer;
 }
 
-// Checks an option struct. A later release may add fields; this one cannot honour them.
-template <typename Options>
-Options& options(Options* given, const char* name) {
-  if (non_null(given, name)->struct_size != sizeof(Options)) {
-    fail(CUVARARGS_INVALID_ARGUMENT,
-         "`{}` has struct_size {}, and this library takes {}: set it to the struct's sizeof", name,
-         given->struct_size, sizeof(Options));
+// An option struct may come from an earlier release, and be shorter; or from a later one.
+inline size_t checked_struct_size(const void* given, const char* name) {
+  const size_t size = *static_cast<const size_t*>(non_null(given, name));
+  if (size <= sizeof size || size > 4096 || size % sizeof size != 0) {
+    fail(CUVARARGS_INVALID_ARGUMENT, "`{}` has struct_size {}: set it to the struct's sizeof", name,
+         size);
   }
-  return *given;
+  return size;
+}
+
+// Fields that the caller's struct lacks are zero. Those that ours lacks must be.
+template <typename Options>
+Options read_options(const Options* given, const char* name) {
+  const size_t size = checked_struct_size(given, name);
+  if (size == sizeof(Options)) return *given;
+  const auto* bytes = reinterpret_cast<const u8*>(given);
+  const size_t shared = std::min(size, sizeof(Options));
+  if (std::any_of(bytes + shared, bytes + size, [](u8 byte) { return byte != 0; })) {
+    fail(CUVARARGS_VERSION_MISMATCH,
+         "`{}` sets a field past its first {} bytes, which this release does not have: install a "
+         "later one",
+         name, shared);
+  }
+  Options known{};
+  std::copy_n(bytes, shared, reinterpret_cast<u8*>(&known));
+  return known;
+}
+
+// Fills as much as the caller's struct has, and zeroes the fields that ours lacks.
+template <typename Results>
+void write_results(Results* given, const char* name, const Results& results) {
+  const size_t size = checked_struct_size(given, name);
+  auto* bytes = reinterpret_cast<u8*>(given);
+  std::fill(bytes + sizeof size, bytes + size, u8{0});
+  std::copy_n(reinterpret_cast<const u8*>(&results) + sizeof size,
+              std::min(size, sizeof results) - sizeof size, bytes + sizeof size);
 }
 
 }  // namespace cuvarargs::lib

@@ -60,6 +60,50 @@ class Encoder:
             if kinds[entries:] == kinds[entries - period : len(kinds) - period]
         )
 
+    def rough_period(self, kinds):
+        def misses(period):
+            indices = range(max(period, len(kinds) - 256), len(kinds))
+            return sum(kinds[index] != kinds[index - period] for index in indices)
+
+        best = 1
+        for period in range(2, min(32, len(kinds) // 4) + 1):
+            if 8 * misses(period) + 16 < 7 * misses(best):
+                best = period
+        return best
+
+    def tables(self):
+        """The type that an entry would give each argument, entry_count, period, and the runs."""
+        kinds, exact = [kind for kind, _ in self.arguments], self.repetition()
+        if exact[0] <= 8:
+            return kinds, *exact, []
+        step, count = self.rough_period(kinds), len(kinds)
+
+        def runs_of(types):
+            last = {(kind, index % step): index for index, kind in enumerate(types)}
+            runs = [(kind, index, step) for (kind, _), index in last.items()]
+            return sorted(runs, key=lambda run: -run[1])
+
+        def usual(index):
+            last = range(index, count, step)[-1]
+            second, third = last - step, last - 2 * step
+            return second if kinds[second] == kinds[third] else last
+
+        breaks = [index for index in reversed(range(count)) if kinds[index] != kinds[usual(index)]]
+        sizes = [len(value) for _, value in self.arguments]
+        heads = [index + 1 for index in breaks] + [0]
+        choices = [
+            (head + odd, odd)
+            for odd, head in enumerate(heads[:9])
+            if head + step <= count and all(sizes[i] == sizes[usual(i)] for i in breaks[:odd])
+        ]
+        odd = min(choices, default=(0, 0))[1]
+        even = kinds[: heads[odd]] + [kinds[usual(index)] for index in range(heads[odd], count)]
+        runs = [(kinds[index], index, 0) for index in breaks[:odd]] + runs_of(even)
+        if odd and len(runs) <= 128 and heads[odd] + step + len(runs) < exact[0]:
+            return even, heads[odd] + step, step, runs
+        runs = runs_of(kinds)
+        return kinds, *exact, runs if len(runs) <= min(128, exact[0] // 2) else []
+
     def name_table(self, start, offsets):
         slots = 1 << (2 * len(self.names) - 1).bit_length() if self.names else 0
         table, characters = [None] * slots, b""
@@ -75,18 +119,27 @@ class Encoder:
             characters += padded(name, 8)
         return slots, padded(b"".join(slot or bytes(32) for slot in table) + characters, 16)
 
-    def group_summary(self, period):
-        state, constant = 1, 0
-        for member, (kind, _) in enumerate(self.arguments[-period:]):
-            const_bit = READ_ONLY if kind & 7 else TO_CONST
-            state = mix(state, kind & ~const_bit & ~(COLUMN_MAJOR if kind & ROW_MAJOR else 0))
-            constant |= bool(kind & const_bit) << member
+    def group_summary(self, kinds, period, odd):
+        def const_bit(kind):
+            return kind & (READ_ONLY if kind & 7 else TO_CONST)
+
+        def hashed(kind):
+            return kind & ~const_bit(kind) & ~(COLUMN_MAJOR if kind & ROW_MAJOR else 0)
+
+        state, constant = 2, 0
+        for member, kind in enumerate(kinds[-period:]):
+            state = mix(state, hashed(kind))
+            constant |= bool(const_bit(kind)) << member
+        for kind, index in odd:
+            state = state if hashed(kind) == hashed(kinds[index]) else 0
+            constant |= bool(const_bit(kind)) << (index - len(kinds)) % period
         return state, constant
 
     def finish(self):
-        entry_count, period = self.repetition()
+        kinds, entry_count, period, runs = self.tables()
+        odd = [(kind, index) for kind, index, step in runs if step == 0]
         front = padded(self.front, 16)
-        names_offset = len(front) + 16 * entry_count
+        names_offset = len(front) + 16 * (entry_count + len(runs))
         start = names_offset + len(self.name_table(names_offset, {})[1])
         values, offsets, lane_ends = b"", {}, []
         for width in (16, 8, 4, 2, 1):
@@ -99,15 +152,16 @@ class Encoder:
             lane_ends.append(start + len(values))
         repeated = [value for _, value in self.arguments[entry_count - period : entry_count]]
         entries = b""
-        for index, (kind, value) in enumerate(self.arguments[:entry_count]):
+        for index, (_, value) in enumerate(self.arguments[:entry_count]):
             stride = sum(len(other) for other in repeated if lane(other) == lane(value))
             entries += struct.pack(
-                "<QII", kind, offsets[index], stride if index >= entry_count - period else 0
+                "<QII", kinds[index], offsets[index], stride if index >= entry_count - period else 0
             )
+        entries += b"".join(struct.pack("<QII", *run) for run in runs)
         slots, names = self.name_table(names_offset, offsets)
-        counts = len(self.arguments), lane_ends[-1], len(front), entry_count, period
-        summary = *self.group_summary(period), *lane_ends
-        header = struct.pack("<2sH7IQ6I", b"CV", 1, *counts, names_offset, slots, *summary)
+        counts = len(self.arguments), lane_ends[-1], len(front), entry_count, period, len(odd)
+        summary = *self.group_summary(kinds, period, odd), *lane_ends
+        header = struct.pack("<2sH4I2H2IQ6I", b"CV", 2, *counts, names_offset, slots, *summary)
         return header + front[64:] + entries + names + values
 
 
@@ -146,5 +200,23 @@ def golden():
     return out.finish()
 
 
+def irregular():
+    half, device = (scalar(2, 32), struct.pack("<f", 0.5)), struct.pack("<Q", 0x7000)
+    pointer = scalar(2, 32) | POINTER
+    one_const, one_int, mixed, out = Encoder(), Encoder(), Encoder(), Encoder()
+    one_const.value(scalar(2, 64), struct.pack("<d", 1))
+    for index in range(40):
+        number = scalar(0, 32), struct.pack("<i", index)
+        one_const.value(pointer | (TO_CONST if index == 30 else 0), device)
+        one_int.value(pointer, device)
+        one_int.value(*number if index in (20, 39) else half)
+        mixed.value(*number if index * index // 7 % 3 == 0 else half)
+        mixed.value(pointer, device)
+    for inner in (one_const.finish(), one_int.finish(), mixed.finish()):
+        out.reference(LIST, out.payload(inner, 16), len(inner) | IN_LIST)
+    return out.finish()
+
+
 if __name__ == "__main__":
-    assert golden() == Path(sys.argv[1]).read_bytes()
+    assert golden() == Path(sys.argv[1], "v2_every_kind.bin").read_bytes()
+    assert irregular() == Path(sys.argv[1], "v2_irregular.bin").read_bytes()

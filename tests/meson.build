@@ -1,15 +1,17 @@
 subdir('support')
 
-golden = meson.current_source_dir() / 'golden_v1.bin'
+golden = meson.current_source_dir() / 'golden'
 host_tests = executable(
   'host_tests',
   'host/batch.cpp',
   'host/building.cpp',
   'host/bytes.cpp',
   'host/c_abi.cpp',
+  'host/changing.cpp',
+  'host/odd_arguments.cpp',
   'host/values.cpp',
   'host/views.cpp',
-  cpp_args: '-DGOLDEN_FILE="@0@"'.format(golden),
+  cpp_args: '-DGOLDEN_FOLDER="@0@"'.format(golden),
   link_with: tap_main,
   kwargs: host_test,
 )
@@ -17,6 +19,8 @@ test('host', host_tests, protocol: 'tap', timeout: 300)
 python = find_program('python3')
 test('the format page suffices for an encoder', python, args: [files('encode_from_spec.py'), golden])
 test('docs', python, args: files('docs.py'))
+# These run on the simulated device, and on the GPU.
+anywhere = files('anywhere/live_lists.cpp', 'anywhere/model.cpp', 'anywhere/waiting.cpp')
 subdir('simulated')
 
 if cpp.get_id() == 'clang'

@@ -2,6 +2,7 @@
 
 #include <cuvarargs/detail/codec.cuh>
 #include <cuvarargs/detail/steering.cuh>
+#include <cuvarargs/tuning.hpp>
 
 namespace cuvarargs {
 
@@ -98,13 +99,13 @@ class group_range {
     return same;
   }
 
-  // Unchecked: the reader goes on to is_summarized, and failing that to check_each.
+  // Unchecked: the reader goes on to is_summarized, and failing that to check.
   CUVARARGS_INLINE group_range(const detail::source& list, u32 first)
       : list_(list), first_(first), size_((list.header.count - first) / width) {}
 
   // The same groups, read through `bytes` alone.
   CUVARARGS_INLINE group_range through(const detail::u8* bytes) const {
-    return {{{bytes, list_.header}, list_.mailbox}, first_};
+    return {list_.with({bytes, list_.header}), first_};
   }
 
   // Whether the header alone shows that the arguments are such groups.
@@ -119,17 +120,33 @@ class group_range {
         (header.entry_count <= first_ + period) & ((header.count - first_) % width == 0));
   }
 
-  // `at` is the first argument.
-  CUVARARGS_INLINE void check_each(detail::cursor at) const {
-    list_.require_version();
-    const u32 remaining = list_.header.count - at.index;
-    if (remaining % width != 0)
-      list_.fail(at.index, {CUVARARGS_INCOMPLETE_GROUP, width, remaining});
-    const u32 horizon = list_.group_horizon(at.index, width);
-    CUVARARGS_UNROLL(1)
-    while (at.index < horizon) {
-      ((detail::require_type<Ts>(list_, at.index, list_.locate(at).type), list_.advance(at)), ...);
+  struct accepts {
+    CUVARARGS_INLINE bool operator()(u32 member, detail::u64 type) const {
+      u32 each = 0;
+      bool found = false;
+      ((found |=
+        (each++ == member) & detail::matches(type, detail::codec<Ts>::type, detail::mask_for<Ts>)),
+       ...);
+      return found;
     }
+  };
+
+  // Checks the arguments from `first` on, of the list at `bytes`. Out of line, as its registers and
+  // code would otherwise slow the kernels that never need it.
+  CUVARARGS_HOST_DEVICE __attribute__((noinline)) static void check(const detail::u8* bytes,
+                                                                    detail::u64 mailbox,
+                                                                    u32 first) {
+    const detail::source list{detail::list_view::of(bytes), mailbox};
+    list.require_version();
+    const u32 remaining = list.header.count - first;
+    if (remaining % width != 0) list.fail(first, {CUVARARGS_INCOMPLETE_GROUP, width, remaining});
+    const detail::misfit found = list.first_misfit(first, width, accepts{});
+    if (found.type == 0) return;
+    u32 member = 0;
+    ((member++ == (found.index - first) % width
+          ? detail::require_type<Ts>(list, found.index, found.type)
+          : void()),
+     ...);
   }
 
   // The groups end where each lane does.
@@ -154,14 +171,12 @@ class group_range {
     return invoke(detail::group_of<detail::types<Ts...>>{}, group, members{});
   }
 
-  // `twin` is the list again, through another cache. That adds latency, which only a grid that
-  // fills the GPU can hide.
+  // `twin` is the list again, through another cache.
   template <typename Function>
   CUVARARGS_INLINE void for_each(Function& function,
                                  [[maybe_unused]] const detail::u8* twin = nullptr) const {
     if constexpr (width == 1 && lane_bytes(0, 1) == 4 && (__is_trivially_copyable(Ts) && ...)) {
-      constexpr u32 blocks_that_fill_a_gpu = 512;
-      if (twin != nullptr && detail::grid_width() >= blocks_that_fill_a_gpu) {
+      if (twin != nullptr && detail::grid_width() >= tuning::blocks_that_fill_a_gpu) {
         for_each_word<Ts...>(function, twin);
       } else {
         for_each_word<Ts...>(function, list_.base);
@@ -182,6 +197,7 @@ class group_range {
     CUVARARGS_UNROLL(4)
     for (int index = 0; index < static_cast<int>(size_ / 4); ++index) {
       const detail::size_t offset = start + detail::size_t{16} * index;
+      list_.require_unchanged();
       const auto low = list_.fetch<detail::u64>(offset);
       const auto high = detail::load<detail::u64>(twin + offset + 8);
       function(__builtin_bit_cast(T, static_cast<u32>(low)));

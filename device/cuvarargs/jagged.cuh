@@ -30,6 +30,7 @@ class jagged {
       : list_(from.list), index_(from.index), rows_(from.referred()) {}
 
   CUVARARGS_INLINE cuda::std::span<const T> unchecked(detail::size_t index) const {
+    list_.require_unchanged();
     const detail::elements row = rows_.row(index);
     return cuda::std::span<const T>(reinterpret_cast<const T*>(row.data()),
                                     static_cast<detail::size_t>(row.length()));

@@ -43,7 +43,7 @@ class varargs_reader {
 #if defined(__CUDA_ARCH__) && (defined(__NVCC__) || defined(__CUDACC_RTC__))
     // Without __grid_constant__, whether a thread copies the list to its stack hangs on the
     // optimizer. This makes it certain, so that launch always sees the stack and refuses.
-    if (Bytes >= detail::least_suspect_stack && __isGridConstant(&arguments) == 0) {
+    if (Bytes >= tuning::least_suspect_stack && __isGridConstant(&arguments) == 0) {
       asm volatile("" : : "l"(&arguments) : "memory");
     }
 #endif
@@ -61,10 +61,14 @@ class varargs_reader {
   }
 
 #ifndef __CUDACC_RTC__
-  // Reads a cuvarargs::list on the CPU, until that list changes.
+  // Reads a cuvarargs::list on the CPU. Once that has grown, moved or gone, a read gives what it
+  // would have given before, or throws.
   template <typename List, typename = decltype(&List::bytes)>
   explicit varargs_reader(const List& list)
-      : varargs_reader(detail::source{detail::list_view::of(list.bytes().data()), 0}) {}
+      : varargs_reader(detail::source{detail::list_view::of(list.bytes().data()), 0}) {
+    list_.generation = list.serializer_.watch();
+    list_.first_generation = *list_.generation;
+  }
   // The reader would outlive the list: give the list a name.
   template <typename List, typename = decltype(&List::bytes)>
   explicit varargs_reader(const List&& list) = delete;
@@ -114,8 +118,8 @@ class varargs_reader {
   // Takes all that remain, in groups of Ts, and checks them once.
   template <typename... Ts>
   CUVARARGS_INLINE group_range<Ts...> rest() {
-    const group_range<Ts...> groups{list_, next_.index};
-    if (detail::rarely(!groups.is_summarized())) groups.check_each(next_);
+    group_range<Ts...> groups{as_given(), next_.index};
+    if (detail::rarely(!groups.is_summarized())) groups = checked_groups<Ts...>();
     next_.index = list_.header.count;
     return groups;
   }
@@ -124,17 +128,19 @@ class varargs_reader {
   // constant place where the list may lie, so that its loads keep their address space.
   template <typename... Ts, typename Function>
   CUVARARGS_INLINE void for_each(Function&& function) {
-    const group_range<Ts...> groups{list_, next_.index};
-    const bool summarized = groups.is_summarized();
-    if (detail::placed_later(!(summarized & in_parameters_ & !crowds_constant_cache()))) {
-      if (detail::placed_later(!summarized)) groups.check_each(next_);
+    const group_range<Ts...> given{as_given(), next_.index};
+    const bool summarized = given.is_summarized();
+    if (detail::placed_later(
+            !(summarized & in_parameters_ & !crowds_constant_cache(given.list_.header)))) {
+      group_range<Ts...> groups = given;
+      if (detail::placed_later(!summarized)) groups = checked_groups<Ts...>();
       if (detail::placed_later(!in_slab_)) {
         groups.for_each(function);
       } else {
         groups.through(slab_).for_each(function, elsewhere_);
       }
     } else {
-      groups.through(parameters_).for_each(function);
+      given.through(parameters_).for_each(function);
     }
     next_.index = list_.header.count;
   }
@@ -163,6 +169,22 @@ class varargs_reader {
         elsewhere_(detail::to_pointer(envelope.address)),
         in_parameters_(parameters != nullptr && envelope.address == 0) {
     list_ = {{in_parameters_ ? parameters_ : elsewhere_, envelope.header}, envelope.mailbox};
+    list_.fetch_header_if_live(elsewhere_);
+  }
+
+  // With the parameter's own header, whose fields are constants. That of a live list summarizes no
+  // group, so a kernel that only reads groups tests for a live list only when that has failed.
+  CUVARARGS_INLINE detail::source as_given() const {
+    if (parameters_ == nullptr) return list_;
+    return list_.with({list_.base, detail::list_view::of(parameters_).header});
+  }
+
+  // With the header that the list itself has.
+  template <typename... Ts>
+  CUVARARGS_INLINE group_range<Ts...> checked_groups() const {
+    list_.require_unchanged();
+    group_range<Ts...>::check(list_.base, list_.mailbox, next_.index);
+    return {list_.with(detail::list_view::of(list_.base)), next_.index};
   }
 
   CUVARARGS_INLINE void require_index(size_t index) const {
@@ -170,11 +192,9 @@ class varargs_reader {
     if (detail::rarely(index >= size())) list_.fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, size(), index});
   }
 
-  // Blocks of later waves are out of step, so together they need all of the list at once.
-  CUVARARGS_INLINE bool crowds_constant_cache() const {
-    constexpr u32 cache_bytes = 2048;
-    constexpr u32 blocks_in_two_waves = 2048;
-    return (list_.header.bytes > cache_bytes) & (detail::grid_width() >= blocks_in_two_waves);
+  CUVARARGS_INLINE static bool crowds_constant_cache(const cuvarargs_header& header) {
+    return (header.bytes > tuning::constant_cache_bytes) &
+           (detail::grid_width() >= tuning::blocks_in_two_waves);
   }
 
   // A generic load from the parameters misses the cache, where a constant load would not. So in
@@ -196,7 +216,7 @@ class varargs_reader {
   CUVARARGS_INLINE detail::located locate_next() const {
     const size_t entry = list_.entry_offset(next_);
     const auto place = fetch_word<detail::u64>(entry + 8);
-    return detail::locate_by(
+    return list_.locate_by(
         {fetch_word<detail::u64>(entry), static_cast<u32>(place), static_cast<u32>(place >> 32)},
         next_);
   }
@@ -246,7 +266,7 @@ template <>
 struct detail::codec<varargs_reader> : codec_base<CUVARARGS_FORM_LIST> {
   CUVARARGS_INLINE static varargs_reader decode(const argument& from) {
     const u8* first = from.list.base + from.referred().reference.data;
-    return open({list_view::of(first), from.list.mailbox});
+    return open(from.list.with(list_view::of(first)));
   }
   CUVARARGS_INLINE static varargs_reader open(const source& list) { return varargs_reader{list}; }
 };

@@ -1,4 +1,5 @@
 foreach name : [
+  'changing_values',
   'concatenate',
   'count_and_ints',
   'expression',

@@ -65,7 +65,7 @@ def installed(variable: str) -> str:
     return subprocess.check_output(command, text=True).strip()
 
 
-library = ctypes.CDLL(f"{installed('libdir')}/libcuvarargs.so.0")
+library = ctypes.CDLL(f"{installed('libdir')}/libcuvarargs.so.1")
 library.cuvarargs_last_message.restype = c_char_p
 capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)

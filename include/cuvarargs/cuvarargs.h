@@ -29,8 +29,8 @@ struct CUgraphNode_st;
 const char* cuvarargs_last_message(void);
 /* Waits for `stream`. If a kernel's read failed, returns that fault's status and message. */
 cuvarargs_status cuvarargs_synchronize(struct CUstream_st* stream);
-/* A kernel's fault, of the newest context that has one, or CUVARARGS_OK. Never waits. `fault` may
- * be null. */
+/* A kernel's fault on the current device (with no current context, on any), or CUVARARGS_OK. Never
+ * waits. `fault` may be null. */
 cuvarargs_status cuvarargs_last_fault(cuvarargs_fault* fault);
 
 /* ---- Types ---- */
@@ -103,6 +103,19 @@ cuvarargs_status cuvarargs_push_nested(cuvarargs_list* list, const char* name,
  * docs/reference-c.md gives the C argument that each type takes. */
 cuvarargs_status cuvarargs_push_format(cuvarargs_list* list, const char* format, ...);
 
+/* Which argument: {"rate"}, or {NULL, 3}. */
+typedef struct cuvarargs_key {
+  const char* name;
+  size_t index;       /* if `name` is null */
+  size_t name_length; /* 0 if `name` ends in a zero */
+} cuvarargs_key;
+
+/* Each gives an argument another value of its type. The first takes a list of that value alone. */
+cuvarargs_status cuvarargs_list_set(cuvarargs_list* list, cuvarargs_key argument,
+                                    cuvarargs_bytes value);
+cuvarargs_status cuvarargs_list_set_value(cuvarargs_list* list, cuvarargs_key argument,
+                                          cuvarargs_type type, const void* value);
+
 /* ---- Reading ---- */
 
 /* What it points to is borrowed until the list changes. */
@@ -162,6 +175,26 @@ cuvarargs_status cuvarargs_resident_placement(const cuvarargs_resident* resident
 cuvarargs_status cuvarargs_resident_ref(const cuvarargs_resident* resident,
                                         struct CUstream_st* stream, cuvarargs_envelope* ref);
 
+/* ---- A list whose values change under a graph ---- */
+
+typedef struct cuvarargs_live_list cuvarargs_live_list;
+
+/* It has room for `capacity` bytes, or for `list` if that is more. */
+cuvarargs_status cuvarargs_live_list_create(cuvarargs_bytes list, size_t capacity,
+                                            struct CUstream_st* stream, cuvarargs_live_list** live);
+/* As cuvarargs_resident_destroy. */
+void cuvarargs_live_list_destroy(cuvarargs_live_list* live);
+/* These three are ordered on `stream`, and can be captured. */
+cuvarargs_status cuvarargs_live_list_assign(cuvarargs_live_list* live, cuvarargs_bytes list,
+                                            struct CUstream_st* stream);
+cuvarargs_status cuvarargs_live_list_set(cuvarargs_live_list* live, cuvarargs_key argument,
+                                         cuvarargs_bytes value, struct CUstream_st* stream);
+cuvarargs_status cuvarargs_live_list_set_value(cuvarargs_live_list* live, cuvarargs_key argument,
+                                               cuvarargs_type type, const void* value,
+                                               struct CUstream_st* stream);
+cuvarargs_status cuvarargs_live_list_ref(const cuvarargs_live_list* live,
+                                         struct CUstream_st* stream, cuvarargs_envelope* ref);
+
 /* ---- Launching ---- */
 
 typedef struct cuvarargs_kernel {
@@ -212,10 +245,11 @@ typedef struct cuvarargs_compiled {
 
 typedef struct cuvarargs_arguments {
   size_t struct_size;
-  cuvarargs_bytes parameters;         /* a list of the ordinary parameters, if there are any */
-  cuvarargs_bytes list;               /* set this */
-  const cuvarargs_resident* resident; /* or this */
-  const cuvarargs_compiled* compiled; /* stands in for `parameters`, and for the kernel */
+  cuvarargs_bytes parameters;           /* a list of the ordinary parameters, if there are any */
+  cuvarargs_bytes list;                 /* set this */
+  const cuvarargs_resident* resident;   /* or this */
+  const cuvarargs_compiled* compiled;   /* stands in for `parameters`, and for the kernel */
+  const cuvarargs_live_list* live_list; /* or this, in place of `list` */
 } cuvarargs_arguments;
 
 /* Launches a kernel whose last parameter is a cuvarargs::varargs. */
@@ -237,14 +271,12 @@ cuvarargs_status cuvarargs_add_kernel_node(struct CUgraph_st* graph,
                                            const cuvarargs_config* config,
                                            const cuvarargs_arguments* arguments,
                                            struct CUgraphNode_st** node);
-/* Changes what later launches of `graph` give `node`. */
+/* Changes what later launches of `graph` give `node`. Refuses a list that is not inline. */
 cuvarargs_status cuvarargs_update_kernel_node(struct CUgraphExec_st* graph,
                                               struct CUgraphNode_st* node,
                                               const cuvarargs_kernel* kernel,
                                               const cuvarargs_config* config,
                                               const cuvarargs_arguments* arguments);
-/* Lets go of the lists that updates gave `graph`, which must not be launched again. */
-cuvarargs_status cuvarargs_release_updates(struct CUgraphExec_st* graph);
 
 /* ---- Memory, in the current context ---- */
 
@@ -256,8 +288,8 @@ typedef struct cuvarargs_memory {
   size_t pinned_cached;
 } cuvarargs_memory;
 
-/* A spill or an upload waits while unfinished launches hold this much, device and pinned together.
- */
+/* A spill or an upload waits while its own stream's unfinished work holds this much, device and
+ * pinned together. */
 #define CUVARARGS_QUEUED_BYTES_CAP (1ULL << 28)
 
 cuvarargs_status cuvarargs_memory_usage(cuvarargs_memory* usage);
@@ -291,6 +323,39 @@ cuvarargs_status cuvarargs_explain_runtime_error(int error, const char* descript
                                                  const char* compiled_architectures);
 /* Remembers typeid(T).name() for messages and for cuvarargs_call. */
 cuvarargs_status cuvarargs_register_type(cuvarargs_type type, const char* mangled_name);
+
+/* Marks a list as being read on the host. `*generation` changes at cuvarargs_unwatch, and can be
+ * read for good. */
+cuvarargs_status cuvarargs_watch(cuvarargs_bytes payload, const cuvarargs_u64** generation);
+void cuvarargs_unwatch(const cuvarargs_u64* generation);
+/* Whether the address lies in such a payload. */
+int cuvarargs_is_watched(const void* address);
+
+/* A batch's column of pointers. */
+typedef struct cuvarargs_column {
+  cuvarargs_u32 index;  /* among all the columns, for messages */
+  cuvarargs_u32 offset; /* within an item */
+  cuvarargs_u32 element_size;
+  cuvarargs_u16 is_written;
+  cuvarargs_u16 is_per_item; /* it points to one element, whatever the item's length */
+} cuvarargs_column;
+
+typedef struct cuvarargs_items {
+  size_t struct_size;
+  const cuvarargs_column* columns;
+  size_t column_count;
+  const void* items;
+  size_t item_count;
+  size_t item_size;
+  size_t length_offset;                  /* of a cuvarargs_u32, within an item */
+  const cuvarargs_long_item* long_items; /* whose lengths stand in for that */
+  size_t long_item_count;
+} cuvarargs_items;
+
+/* Gives the number of the launch that each item must be in, or null if one serves; valid until this
+ * thread's next call. Gives the sum of the lengths too. */
+cuvarargs_status cuvarargs_order_items(const cuvarargs_items* batch, const cuvarargs_u32** launches,
+                                       cuvarargs_u64* elements);
 
 #ifdef __cplusplus
 }

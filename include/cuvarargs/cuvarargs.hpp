@@ -6,6 +6,7 @@
 #include <cuvarargs/graph.hpp>
 #include <cuvarargs/launch.hpp>
 #include <cuvarargs/list.hpp>
+#include <cuvarargs/live_list.hpp>
 #include <cuvarargs/memory.hpp>
 #include <cuvarargs/reader.cuh>
 #include <cuvarargs/resident.hpp>

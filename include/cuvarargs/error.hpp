@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cuvarargs/text.hpp>
+#include <new>
 #include <optional>
 #include <stdexcept>
 
@@ -20,7 +21,7 @@ class error : public std::runtime_error {
   cuvarargs_status status_;
 };
 
-// A kernel's failed read, of the newest context that has one. Never waits.
+// A kernel's failed read on the current device; with no current context, on any. Never waits.
 inline std::optional<error> last_fault() {
   const cuvarargs_status status = cuvarargs_last_fault(nullptr);
   if (status == CUVARARGS_OK) return std::nullopt;
@@ -44,6 +45,17 @@ inline void check(cuvarargs_status status) {
   cuvarargs_fault fault{static_cast<u32>(status), index, expected, found, {}};
   std::copy_n(about.data(), std::min(about.size(), sizeof fault.text - 1), fault.text);
   raise(cuvarargs_explain_fault(&fault));
+}
+
+// Runs work that allocates with the standard library, for argument `index`, so that it fails as
+// all else does.
+template <typename Work>
+void allocating(u32 index, const Work& work) {
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    throw_fault(CUVARARGS_OUT_OF_MEMORY, index, 0, 0);
+  }
 }
 
 }  // namespace detail

@@ -7,8 +7,9 @@ typedef unsigned short cuvarargs_u16;
 typedef unsigned int cuvarargs_u32;
 typedef unsigned long long cuvarargs_u64;
 
-#define CUVARARGS_MAGIC 0x5643U /* "CV" */
-#define CUVARARGS_FORMAT_VERSION 1U
+#define CUVARARGS_MAGIC 0x5643U      /* "CV" */
+#define CUVARARGS_LIVE_MAGIC 0x4C43U /* "CL": in an envelope, the header lies at its address */
+#define CUVARARGS_FORMAT_VERSION 2U
 
 /* Together these keep every offset within 32 bits. */
 #define CUVARARGS_MAX_ARGUMENTS (1U << 25)
@@ -19,6 +20,8 @@ typedef unsigned long long cuvarargs_u64;
 #define CUVARARGS_MAX_DEPTH 16U
 #define CUVARARGS_MAX_RANK 15U
 #define CUVARARGS_MAX_PERIOD 32U
+#define CUVARARGS_MAX_ODD_ARGUMENTS 8U
+#define CUVARARGS_MAX_RUNS 128U
 
 /* An argument's type. The low 10 bits give its form, the rest its element. */
 typedef cuvarargs_u64 cuvarargs_type;
@@ -72,9 +75,10 @@ typedef struct cuvarargs_header {
   cuvarargs_u32 bytes;
   cuvarargs_u32 entries_offset;
   cuvarargs_u32 entry_count; /* later arguments repeat the last `period` entries */
-  cuvarargs_u32 period;
-  cuvarargs_u32 names_offset;
-  cuvarargs_u32 name_slots; /* 0 or a power of two */
+  cuvarargs_u16 period;
+  cuvarargs_u16 odd_count;    /* of arguments whose type is not their entry's, but a run's */
+  cuvarargs_u32 names_offset; /* the runs lie between the entries and this */
+  cuvarargs_u32 name_slots;   /* 0 or a power of two */
   /* These let a kernel check and find a repeated group with no load but the header's. */
   cuvarargs_u64 group_hash;  /* of the last `period` types, without their const */
   cuvarargs_u32 group_const; /* a bit for each of them that is const */
@@ -86,6 +90,13 @@ typedef struct cuvarargs_entry {
   cuvarargs_u32 offset;
   cuvarargs_u32 stride; /* from this value to the one a period later */
 } cuvarargs_entry;
+
+/* Where one type stands in an irregular list, so that a kernel can check a group without a scan. */
+typedef struct cuvarargs_run {
+  cuvarargs_type type;
+  cuvarargs_u32 last; /* the index of the last argument */
+  cuvarargs_u32 step; /* others may lie any multiple of this before it; 0 for an odd argument */
+} cuvarargs_run;
 
 /* A slot of the name table. It repeats what the entry says, to spare a kernel one dependent load.
  */
@@ -115,6 +126,14 @@ typedef struct cuvarargs_envelope {
   cuvarargs_header header;
 } cuvarargs_envelope;
 
+/* In a batch, block i takes the first chunk of item i, so small tensors need no search. The further
+ * chunks of the items that have any are numbered on from there. */
+typedef struct cuvarargs_long_item {
+  cuvarargs_u64 length;
+  cuvarargs_u32 item;
+  cuvarargs_u32 first_further_chunk;
+} cuvarargs_long_item;
+
 /* Why a read or a push failed. The library words it; `expected` and `found` depend on `status`. */
 typedef struct cuvarargs_fault {
   cuvarargs_u32 status;
@@ -133,9 +152,10 @@ typedef struct cuvarargs_mailbox {
 
 #ifdef __cplusplus
 static_assert(sizeof(cuvarargs_header) == 64 && sizeof(cuvarargs_entry) == 16 &&
-                  sizeof(cuvarargs_name_slot) == 32 && sizeof(cuvarargs_reference) == 16 &&
-                  sizeof(cuvarargs_envelope) == 80 && sizeof(cuvarargs_fault) == 512 &&
-                  sizeof(cuvarargs_mailbox) == 16 && sizeof(void*) == 8,
+                  sizeof(cuvarargs_run) == 16 && sizeof(cuvarargs_name_slot) == 32 &&
+                  sizeof(cuvarargs_reference) == 16 && sizeof(cuvarargs_envelope) == 80 &&
+                  sizeof(cuvarargs_fault) == 512 && sizeof(cuvarargs_mailbox) == 16 &&
+                  sizeof(void*) == 8,
               "the wire format has no hidden padding, and 64-bit pointers");
 #endif
 

@@ -24,8 +24,9 @@ static cudaGraphNode_t add_kernel_node(cudaGraph_t graph,
   return node;
 }
 
-// Gives a node of an instantiated graph new arguments, of any length, for its later launches.
-// The node must come from add_kernel_node or a captured launch, and keeps its attributes.
+// Gives a node of an instantiated graph new arguments, for its later launches; it keeps its
+// attributes. Refuses a list that does not fit the kernel's parameters, since an executable can
+// hold no memory: give the node a live_list instead.
 template <typename... Parameters, typename... Arguments>
 static void update_kernel_node(cudaGraphExec_t graph, cudaGraphNode_t node,
                                void (*kernel)(Parameters...), const config& where,
@@ -37,12 +38,6 @@ static void update_kernel_node(cudaGraphExec_t graph, cudaGraphNode_t node,
         return cuvarargs_update_kernel_node(graph, node, nullptr, &resolved, bound);
       },
       std::forward<Arguments>(arguments)...);
-}
-
-// CUDA does not say when an executable graph is destroyed, so the lists that updates gave it stay
-// until every graph of that time is gone. This frees them now; do not launch `graph` again.
-[[maybe_unused]] static inline void release_updates(cudaGraphExec_t graph) {
-  detail::check_in_context([&] { return cuvarargs_release_updates(graph); });
 }
 
 }  // namespace cuvarargs

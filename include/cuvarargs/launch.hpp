@@ -5,7 +5,7 @@
 namespace cuvarargs {
 
 // Launches a kernel whose last parameter is a varargs. `arguments` are its ordinary parameters,
-// then the list: any number of values, or one list, or one resident.
+// then the list: any number of values, or one list, resident or live_list.
 // It does not wait, and all that it was given may be changed or destroyed once it returns.
 template <typename... Parameters, typename... Arguments>
 static void launch(void (*kernel)(Parameters...), const config& where, Arguments&&... arguments) {

@@ -1,10 +1,27 @@
 #pragma once
 
 #include <cstddef>
-#include <cuvarargs/detail/deserializer.hpp>
 #include <cuvarargs/detail/push.hpp>
+#include <cuvarargs/detail/replace.hpp>
 
 namespace cuvarargs {
+
+class varargs_reader;
+
+namespace detail {
+
+// An argument's name or index.
+struct key {
+  key(std::string_view name) : value{name.empty() ? "" : name.data(), 0, name.size()} {}
+  key(const std::string& name) : key(std::string_view{name}) {}
+  key(const char* name) : value{name == nullptr ? "" : name, 0, 0} {}
+  template <typename Index, typename = std::enable_if_t<std::is_integral_v<Index>>>
+  key(Index index) : value{nullptr, static_cast<std::size_t>(index), 0} {}
+
+  cuvarargs_key value;
+};
+
+}  // namespace detail
 
 // Arguments gathered at run time. Building one does not start CUDA.
 // Threads may share a const list.
@@ -30,6 +47,16 @@ class list {
     return *this;
   }
 
+  // Changes the argument of that name or index to another value of its type. That takes time by the
+  // value's size alone; but by the list's after a push, or if an array or text changes its length.
+  template <typename T>
+  list& set(detail::key argument, T&& value) {
+    detail::serializer sole;
+    detail::push_argument(sole, value);
+    detail::replace(serializer_, argument.value, detail::list_view::of(sole.seal().data));
+    return *this;
+  }
+
   // Keeps the memory, so that filling the list again allocates nothing.
   void clear() { serializer_.clear(); }
 
@@ -44,6 +71,7 @@ class list {
 
  private:
   friend struct detail::pusher<detail::nested_list>;
+  friend class varargs_reader;
 
   detail::serializer serializer_;
 };
@@ -68,7 +96,8 @@ inline cuvarargs_bytes bytes_of(const list& arguments) {
 inline std::string to_string(const list& arguments) {
   std::size_t length = 0;
   detail::check(cuvarargs_to_string(detail::bytes_of(arguments), nullptr, 0, &length));
-  std::string lines(length, '\0');
+  std::string lines;
+  detail::allocating(0, [&] { lines.resize(length); });
   detail::check(
       cuvarargs_to_string(detail::bytes_of(arguments), lines.data(), length + 1, &length));
   return lines;

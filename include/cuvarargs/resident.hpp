@@ -24,6 +24,7 @@ class resident {
 
   const cuvarargs_resident* get() const { return handle_.get(); }
 
+  // Where the next launch on the upload's stream would read it.
   cuvarargs::placement placement() const {
     cuvarargs_placement where{};
     detail::check(cuvarargs_resident_placement(get(), &where));
@@ -31,7 +32,7 @@ class resident {
   }
 
   // A handle for work that is queued on `stream` after this call, and before the resident is
-  // destroyed. A graph that holds the handle needs the resident alive.
+  // destroyed. Under capture, the graph holds the list.
   template <bool PerThread = detail::per_thread_default_stream>
   list_ref ref(cudaStream_t stream) const {
     list_ref borrowed{};
@@ -70,8 +71,8 @@ namespace detail {
   return detail::upload_to(arguments, CUVARARGS_DEVICE_BUFFER, nullptr, 0, stream);
 }
 
-// To device memory that the caller owns, aligned to 16, after the work queued on `stream`.
-// That memory must outlast every launch of the list.
+// To device memory that the caller lends, aligned to 16, after the work queued on `stream`. A
+// device buffer stands in under capture, and while another list still needs that memory.
 template <typename T, std::size_t Extent>
 static resident upload(const list& arguments, cuda::std::span<T, Extent> memory,
                        cudaStream_t stream = nullptr) {
@@ -79,7 +80,8 @@ static resident upload(const list& arguments, cuda::std::span<T, Extent> memory,
                            stream);
 }
 
-// To a __constant__ slab; or to a device buffer, while a resident or a graph holds the slab.
+// To a __constant__ slab. A device buffer stands in while a resident, a graph or another stream's
+// work still needs the slab.
 template <std::size_t Bytes>
 static resident upload(const list& arguments, const slab<Bytes>& tables,
                        cudaStream_t stream = nullptr) {

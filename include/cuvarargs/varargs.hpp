@@ -1,18 +1,12 @@
 // The types that carry a list into a kernel.
 #pragma once
 
-#include <cuvarargs/detail/base.hpp>
+#include <cuvarargs/tuning.hpp>
 
 namespace cuvarargs {
 
 // All of a kernel's parameters together, in CUDA 12.1 and later, rounded down to 16.
 inline constexpr detail::size_t max_parameter_bytes = 32752;
-
-namespace detail {
-// launch refuses a kernel whose stack could hold its list parameter, if that has at least this
-// size. Below it, the kernel's own arrays could be the cause, and a copy costs little.
-inline constexpr size_t least_suspect_stack = 4096;
-}  // namespace detail
 
 // A kernel's last parameter, to be declared `const __grid_constant__`. It takes `Bytes` of the
 // parameters, rounded up to 16 and to 96, and holds a list 16 bytes shorter; a longer one spills.
@@ -25,9 +19,9 @@ struct alignas(16) basic_varargs {
   unsigned char inline_bytes[(Bytes < 96 ? 96 : Bytes) - sizeof(cuvarargs_envelope)];
 };
 
-// Leaves 512 bytes for the ordinary parameters.
+// With up to 512 bytes of ordinary parameters, a kernel's stay within 4 KB.
 template <typename... Group>
-using varargs = basic_varargs<max_parameter_bytes - 512, Group...>;
+using varargs = basic_varargs<tuning::default_varargs_bytes, Group...>;
 
 // Constant memory for one list at a time: `__constant__ cuvarargs::slab<40000> tables;`
 template <detail::size_t Bytes>
@@ -35,7 +29,8 @@ struct alignas(16) slab {
   unsigned char bytes[Bytes];
 };
 
-// Borrows a resident's list, for <<<>>>, functors and child kernels. See resident::ref.
+// Borrows the list of a resident or a live_list, for <<<>>>, functors and child kernels. See
+// resident::ref.
 struct list_ref {
   cuvarargs_envelope envelope;
 };

@@ -1,6 +1,6 @@
 // Building a list from C, with the serializer that C++ uses.
 #include <cstdint>
-#include <cuvarargs/detail/deserializer.hpp>
+#include <cuvarargs/detail/replace.hpp>
 
 #include "abi/list.hpp"
 #include "text/class_names.hpp"
@@ -38,29 +38,15 @@ cuvarargs_status push_one(cuvarargs_list* list, const char* name, const Push& pu
   });
 }
 
-u64 valid_element(const serializer& list, u64 type) {
-  if (!is_valid_element(type)) {
-    fail(CUVARARGS_INVALID_ARGUMENT,
-         "argument {}: {:#x} is not the type of a value; get one from cuvarargs_parse_type",
-         list.count(), type);
-  }
-  return type;
-}
-
 element_kind kind_of(const serializer& list, u64 type, int read_only) {
-  const bool is_class = is_struct(valid_element(list, type)) && !is_pointer(type);
+  const bool is_class = is_struct(valid_element(list.count(), type)) && !is_pointer(type);
   return {type, is_class ? std::max(class_alignment(type), 1U) : natural_alignment(type),
           read_only != 0};
 }
 
 shape shape_of(const serializer& list, const cuvarargs_view& view) {
-  return make_shape(list, element_size(valid_element(list, view.element)), view.rank, view.extents,
-                    view.byte_strides);
-}
-
-cuvarargs_bytes present(cuvarargs_bytes bytes) {
-  non_null(bytes.data, "bytes.data");
-  return bytes;
+  return make_shape(list, element_size(valid_element(list.count(), view.element)), view.rank,
+                    view.extents, view.byte_strides);
 }
 
 }  // namespace
@@ -83,39 +69,42 @@ cuvarargs_status cuvarargs_list_bytes(const cuvarargs_list* list, cuvarargs_byte
 }
 
 cuvarargs_status cuvarargs_validate(cuvarargs_bytes bytes) {
-  return guarded([&] { deserializer::open(present(bytes)); });
+  return guarded([&] { deserializer::open(bytes); });
 }
 
 cuvarargs_status cuvarargs_list_from_bytes(cuvarargs_bytes bytes, cuvarargs_list** list) {
   return guarded([&] {
     non_null(list, "list");
-    *list = new cuvarargs_list{deserializer::open(present(bytes))};
+    *list = new cuvarargs_list{deserializer::open(bytes)};
   });
 }
 
 cuvarargs_status cuvarargs_push_value(cuvarargs_list* list, const char* name, cuvarargs_type type,
                                       const void* value) {
   return push_one(list, name, [&](serializer& target) {
-    target.push_value(valid_element(target, type), non_null(value, "value"), value_size(type));
+    target.push_value(valid_element(target.count(), type), non_null(value, "value"),
+                      value_size(type));
   });
 }
 
 cuvarargs_status cuvarargs_push_view(cuvarargs_list* list, const char* name,
                                      const cuvarargs_view* view) {
   return push_one(list, name, [&](serializer& target) {
-    const shape layout = shape_of(target, options(view, "view"));
-    push_view(target, kind_of(target, view->element, view->read_only), view->data, layout);
+    const cuvarargs_view given = read_options(view, "view");
+    const shape layout = shape_of(target, given);
+    push_view(target, kind_of(target, given.element, given.read_only), given.data, layout);
   });
 }
 
 cuvarargs_status cuvarargs_push_copy(cuvarargs_list* list, const char* name,
                                      const cuvarargs_view* view) {
   return push_one(list, name, [&](serializer& target) {
-    const shape layout = shape_of(target, options(view, "view"));
-    if (kind_of(target, view->element, 1).alignment > 16) {
+    const cuvarargs_view given = read_options(view, "view");
+    const shape layout = shape_of(target, given);
+    if (kind_of(target, given.element, 1).alignment > 16) {
       refuse(target, "a list aligns arrays to 16 bytes, and these elements need more");
     }
-    push_copy(target, view->element, view->data, layout);
+    push_copy(target, given.element, given.data, layout);
   });
 }
 
@@ -130,7 +119,7 @@ cuvarargs_status cuvarargs_push_jagged(cuvarargs_list* list, const char* name,
                                        cuvarargs_type element, const cuvarargs_row* rows,
                                        size_t count) {
   return push_one(list, name, [&](serializer& target) {
-    push_jagged(target, valid_element(target, element), count,
+    push_jagged(target, valid_element(target.count(), element), count,
                 [&](u64 row) { return non_null(rows, "rows")[row]; });
   });
 }
@@ -140,7 +129,7 @@ cuvarargs_status cuvarargs_push_jagged_view(cuvarargs_list* list, const char* na
                                             const cuvarargs_row* rows, size_t count) {
   return push_one(list, name, [&](serializer& target) {
     push_jagged_view(target, kind_of(target, element, read_only), count,
-                     [&](u64 row) { return non_null(rows, "rows")[row]; });
+                     [&](u64 row) { return outside_lists(target, non_null(rows, "rows")[row]); });
   });
 }
 
@@ -153,5 +142,19 @@ cuvarargs_status cuvarargs_push_nested(cuvarargs_list* list, const char* name,
                                        const cuvarargs_list* inner) {
   return push_one(list, name, [&](serializer& target) {
     target.push_nested(non_null(inner, "inner")->serializer);
+  });
+}
+
+cuvarargs_status cuvarargs_list_set(cuvarargs_list* list, cuvarargs_key argument,
+                                    cuvarargs_bytes value) {
+  return guarded(
+      [&] { replace(non_null(list, "list")->serializer, argument, sole_argument(value)); });
+}
+
+cuvarargs_status cuvarargs_list_set_value(cuvarargs_list* list, cuvarargs_key argument,
+                                          cuvarargs_type type, const void* value) {
+  return guarded([&] {
+    replace(non_null(list, "list")->serializer, argument,
+            list_view::of(list_of(type, value).seal().data));
   });
 }

@@ -1,17 +1,30 @@
 // Faults, from the device and from the C++ headers.
-#include "cuda/check.hpp"
-#include "cuda/mailbox.hpp"
+#include "memory/context.hpp"
 #include "text/fault_text.hpp"
 
 using namespace cuvarargs::lib;
 
 cuvarargs_status cuvarargs_synchronize(CUstream stream) {
-  return guarded([&] { check(cuda().cuStreamSynchronize(stream), "waiting for the stream"); });
+  return guarded([&] {
+    context* here = context::known_current();
+    if (here != nullptr && here->owns(stream)) {
+      const relaxed_capture relaxed;
+      here->enter(stream);
+    }
+    const CUresult result = cuda().cuStreamSynchronize(stream);
+    if (result == CUDA_SUCCESS) return;
+    CUcontext of_stream = nullptr;
+    cuda().cuStreamGetCtx(stream, &of_stream);
+    fail_in_driver(result, "waiting for the stream", of_stream);
+  });
 }
 
 cuvarargs_status cuvarargs_last_fault(cuvarargs_fault* fault) {
   return guarded([&] {
-    mailbox* faulted = mailbox::latest_fault();
+    if (mailbox::latest_fault(nullptr) == nullptr) return;  // without starting CUDA
+    CUcontext current = nullptr;
+    cuda().cuCtxGetCurrent(&current);
+    mailbox* faulted = mailbox::latest_fault(current);
     if (faulted == nullptr) return;
     if (fault != nullptr) *fault = faulted->take();
     faulted->throw_fault();

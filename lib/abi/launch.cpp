@@ -1,57 +1,31 @@
 // Launches and graph nodes: from checked parameters to the driver, with the list held meanwhile.
-#include "finished_list.hpp"
 #include "launch/parameters.hpp"
 #include "launch/pointer_check.hpp"
+#include "memory/graph_holds.hpp"
 
 using namespace cuvarargs::lib;
 
 namespace {
 
-kernel kernel_of(const cuvarargs_kernel* given, const cuvarargs_arguments* arguments) {
-  const cuvarargs_compiled* compiled = options(arguments, "arguments").compiled;
-  return compiled != nullptr ? kernel{*compiled} : kernel{given};
+kernel kernel_of(const cuvarargs_kernel* given, const cuvarargs_arguments& arguments) {
+  return arguments.compiled != nullptr ? kernel{*arguments.compiled}
+                                       : kernel{read_options(given, "kernel")};
 }
 
-// Puts the list on the device at once, unless it is inline.
-hold hold_for_graph(context& here, parameters& packed) {
-  if (packed.is_inline()) return {};
-  if (packed.resident() != nullptr) return packed.resident()->hold_for_graph();
-  const cuvarargs_resident spilled{here, packed.list(), {}, nullptr, true};
-  packed.point_to(spilled.envelope().address);
-  return spilled.hold_for_graph();
-}
-
-CUgraph capturing_graph(CUstream stream) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  CUgraph graph = nullptr;
-  const char* doing = "finding the graph that is being captured";
-  check(
-      cuda().cuStreamGetCaptureInfo_v3(stream, &status, nullptr, &graph, nullptr, nullptr, nullptr),
-      doing);
-  if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) {
-    fail_in_driver(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, doing);
-  }
-  return graph;
-}
-
-template <typename Launch>
-void spill(context& here, parameters& packed, CUstream stream, const Launch& launch) {
-  here.require_own(stream);
+// Calls add_node() with the list on the device, and has `graph` hold it from then on.
+template <typename AddNode>
+void add_with_list(CUgraph graph, context& here, parameters& packed, const AddNode& add_node) {
+  if (packed.is_inline()) return add_node();
   const relaxed_capture relaxed;
-  const size_t bytes = packed.list().header.bytes;
-  const pool::blocks blocks = here.blocks().acquire(bytes, bytes, stream);
-  fences::pending launched{here.blocks().queued(), blocks.staging.as_user(),
-                           blocks.device.as_user()};
-  CUstream copy_stream = here.copy_stream_for(stream);
-  send(here.blocks(), packed.list(), blocks.staging, blocks.device, blocks.device->address,
-       copy_stream);
-  if (copy_stream != stream) {
-    mark_filled(blocks.device, copy_stream);
-    wait_until_filled(stream, blocks.device);
-  }
-  packed.point_to(blocks.device->address);
-  launch();
-  launched.until_done(stream);
+  std::optional<device_copy> spilled;
+  const device_copy& copy = packed.kept() != nullptr ? packed.kept()->copy_for(std::nullopt)
+                                                     : spilled.emplace(here, packed.list());
+  hold memory = copy.for_graph();
+  packed.point_to(copy.address());
+  hold& of_graph = add_hold(graph);
+  add_node();
+  of_graph = std::move(memory);
+  if (packed.kept() != nullptr) packed.kept()->note_node(packed.group());
 }
 
 // Calls set(node parameters), which gives a CUresult.
@@ -93,9 +67,10 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs
                                   const cuvarargs_arguments* arguments) {
   return guarded([&] {
     const CUlaunchConfig config = driver_config(where);
-    kernel target = kernel_of(given, arguments);
+    const cuvarargs_arguments bound = read_options(arguments, "arguments");
+    kernel target = kernel_of(given, bound);
     context& here = target.home();
-    parameters packed{target, *arguments, here};
+    parameters packed{target, bound, here};
     const auto launch = [&] {
       const CUresult result =
           packed.submit(config, parameters::receiver::launch, [&](void** each, void** extra) {
@@ -104,16 +79,15 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs
       if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);
     };
 
-    if (is_capturing(config.hStream)) {
-      CUgraph graph = capturing_graph(config.hStream);
-      here.graphs().anchor(graph, target.function(), hold_for_graph(here, packed), launch);
-    } else if (packed.is_inline()) {
-      launch();
-    } else if (packed.resident() != nullptr) {
-      packed.resident()->launch_on(config.hStream, launch);
-    } else {
-      spill(here, packed, config.hStream, launch);
-    }
+    if (packed.is_inline()) return launch();
+
+    const relaxed_capture relaxed;
+    const std::optional<stream> on = here.enter(config.hStream);
+    if (!on) return add_with_list(capturing_graph(config.hStream), here, packed, launch);
+    const auto launch_with = [&](CUdeviceptr address) { packed.point_to(address), launch(); };
+    if (packed.kept() == nullptr) return spill(here, packed.list(), *on, launch_with);
+    const device_copy& copy = packed.kept()->copy_for(on);
+    copy.use_on(*on, [&] { launch_with(copy.address()); });
   });
 }
 
@@ -121,8 +95,8 @@ cuvarargs_status cuvarargs_call(const cuvarargs_kernel* given, const cuvarargs_c
                                 cuvarargs_bytes list) {
   return guarded([&] {
     const CUlaunchConfig config = driver_config(where);
-    const list_view values = finished_list(list, "list");
-    kernel target{given};
+    const finished_list values{list, "list"};
+    kernel target{read_options(given, "kernel")};
     const u32 count = values.header.count;
     const signature& types = target.require_count(count, false);
     check_pointers_if_asked(values);
@@ -150,12 +124,13 @@ cuvarargs_status cuvarargs_add_kernel_node(CUgraph graph, const CUgraphNode* dep
     non_null(node, "node");
     if (dependency_count != 0) non_null(dependencies, "dependencies");
     const CUlaunchConfig config = driver_config(where);
-    kernel target = kernel_of(given, arguments);
+    const cuvarargs_arguments bound = read_options(arguments, "arguments");
+    kernel target = kernel_of(given, bound);
     context& here = target.home();
-    parameters packed{target, *arguments, here};
+    parameters packed{target, bound, here};
     CUgraphNode added = nullptr;
     CUresult refusal = CUDA_SUCCESS;
-    here.graphs().anchor(graph, target.function(), hold_for_graph(here, packed), [&] {
+    add_with_list(graph, here, packed, [&] {
       set_node(target, config, packed, [&](const CUDA_KERNEL_NODE_PARAMS& settings) {
         return cuda().cuGraphAddKernelNode(&added, graph, dependencies, dependency_count,
                                            &settings);
@@ -180,28 +155,29 @@ cuvarargs_status cuvarargs_update_kernel_node(CUgraphExec graph, CUgraphNode nod
     non_null(graph, "graph");
     non_null(node, "node");
     const CUlaunchConfig config = driver_config(where);
-    kernel target = kernel_of(given, arguments);
-    context& here = target.home();
-    parameters packed{target, *arguments, here};
-    if (!packed.is_inline()) here.graphs().require_anchored(node);
-    here.graphs().replace(graph, node, hold_for_graph(here, packed), [&] {
-      set_node(target, config, packed, [&](const CUDA_KERNEL_NODE_PARAMS& settings) {
-        return cuda().cuGraphExecKernelNodeSetParams(graph, node, &settings);
-      });
+    const cuvarargs_arguments bound = read_options(arguments, "arguments");
+    kernel target = kernel_of(given, bound);
+    parameters packed{target, bound, target.home()};
+    // CUDA attaches nothing to an executable and does not say when one is destroyed, so memory for
+    // one could be neither kept long enough nor ever freed.
+    if (!packed.is_inline()) {
+      fail(CUVARARGS_DOES_NOT_FIT,
+           "an update can give a node only a list that fits its kernel's parameters, and this is "
+           "{}: capture the kernel with a live_list and change that, or declare a larger "
+           "basic_varargs",
+           packed.kept() != nullptr ? "a list on the device"
+                                    : fmt::format("one of {} bytes, for a parameter that holds {}",
+                                                  packed.list().size, packed.inline_capacity()));
+    }
+    set_node(target, config, packed, [&](const CUDA_KERNEL_NODE_PARAMS& settings) {
+      return cuda().cuGraphExecKernelNodeSetParams(graph, node, &settings);
     });
-  });
-}
-
-cuvarargs_status cuvarargs_release_updates(CUgraphExec graph) {
-  return guarded([&] {
-    non_null(graph, "graph");
-    context::current().graphs().release(graph);
   });
 }
 
 cuvarargs_status cuvarargs_check_pointers(cuvarargs_bytes list) {
   return guarded([&] {
-    const list_view values = finished_list(list, "list");
+    const finished_list values{list, "list"};
     context::current();
     check_pointers(values);
   });

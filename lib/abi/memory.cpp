@@ -1,8 +1,10 @@
-// Residents, and the pools.
+// Residents, live lists, and the pools.
 #include <cstring>
 
+#include "abi/list.hpp"
 #include "finished_list.hpp"
 #include "launch/kernel.hpp"
+#include "launch/live_list.hpp"
 #include "launch/pointer_check.hpp"
 #include "launch/resident.hpp"
 
@@ -12,12 +14,19 @@ namespace {
 
 cuvarargs_destination checked(const cuvarargs_destination* given) {
   if (given == nullptr) return {};
+  const cuvarargs_destination destination = read_options(given, "destination");
   unsigned placement = 0;  // C may have put anything there
-  std::memcpy(&placement, &options(given, "destination").placement, sizeof placement);
+  std::memcpy(&placement, &destination.placement, sizeof placement);
   if (placement > CUVARARGS_CONSTANT_SLAB) {
     fail(CUVARARGS_INVALID_ARGUMENT, "`destination.placement` is {}, which is none", placement);
   }
-  return *given;
+  return destination;
+}
+
+void require_list_size(size_t bytes, const char* name) {
+  if (bytes > UINT32_MAX) {
+    fail(CUVARARGS_LIMIT_EXCEEDED, "`{}` is {}, and no list is that long", name, bytes);
+  }
 }
 
 }  // namespace
@@ -26,12 +35,12 @@ cuvarargs_status cuvarargs_upload(cuvarargs_bytes list, const cuvarargs_destinat
                                   CUstream stream, cuvarargs_resident** resident) {
   return guarded([&] {
     non_null(resident, "resident");
-    const list_view values = finished_list(list, "list");
+    const finished_list values{list, "list"};
     const cuvarargs_destination where = checked(destination);
     context& here = context::current();
-    here.require_own(stream);
+    const relaxed_capture relaxed;
     check_pointers_if_asked(values);
-    *resident = new cuvarargs_resident{here, values, where, stream, is_capturing(stream)};
+    *resident = new cuvarargs_resident{here, values, where, here.enter(stream)};
   });
 }
 
@@ -47,19 +56,57 @@ cuvarargs_status cuvarargs_resident_ref(const cuvarargs_resident* resident, CUst
                                         cuvarargs_envelope* ref) {
   return guarded([&] {
     non_null(ref, "ref");
-    const context& home = non_null(resident, "resident")->home();
-    context::current().require_own(home);
-    home.require_own(stream);
-    resident->lend(stream);
-    *ref = resident->envelope();
+    *ref = non_null(resident, "resident")->ref(stream);
+  });
+}
+
+cuvarargs_status cuvarargs_live_list_create(cuvarargs_bytes list, size_t capacity, CUstream stream,
+                                            cuvarargs_live_list** live) {
+  return guarded([&] {
+    non_null(live, "live");
+    const finished_list values{list, "list"};
+    require_list_size(capacity, "capacity");
+    context& here = context::current();
+    const relaxed_capture relaxed;
+    check_pointers_if_asked(values);
+    if (const auto on = here.enter(stream)) here.blocks().admit(*on, list.size);
+    *live = new cuvarargs_live_list{here, values, capacity};
+  });
+}
+
+void cuvarargs_live_list_destroy(cuvarargs_live_list* live) { delete live; }
+
+cuvarargs_status cuvarargs_live_list_assign(cuvarargs_live_list* live, cuvarargs_bytes list,
+                                            CUstream stream) {
+  return guarded([&] { non_null(live, "live")->assign(finished_list{list, "list"}, stream); });
+}
+
+cuvarargs_status cuvarargs_live_list_set(cuvarargs_live_list* live, cuvarargs_key argument,
+                                         cuvarargs_bytes value, CUstream stream) {
+  return guarded([&] { non_null(live, "live")->set(argument, sole_argument(value), stream); });
+}
+
+cuvarargs_status cuvarargs_live_list_set_value(cuvarargs_live_list* live, cuvarargs_key argument,
+                                               cuvarargs_type type, const void* value,
+                                               CUstream stream) {
+  return guarded([&] {
+    non_null(live, "live")->set(argument, list_view::of(list_of(type, value).seal().data), stream);
+  });
+}
+
+cuvarargs_status cuvarargs_live_list_ref(const cuvarargs_live_list* live, CUstream stream,
+                                         cuvarargs_envelope* ref) {
+  return guarded([&] {
+    non_null(ref, "ref");
+    *ref = non_null(live, "live")->ref(stream);
   });
 }
 
 cuvarargs_status cuvarargs_memory_usage(cuvarargs_memory* usage) {
   return guarded([&] {
-    options(usage, "usage");
+    checked_struct_size(usage, "usage");
     const relaxed_capture relaxed;
-    context::current().blocks().measure(*usage);
+    write_results(usage, "usage", context::current().blocks().usage());
   });
 }
 
@@ -73,11 +120,13 @@ cuvarargs_status cuvarargs_trim() {
 cuvarargs_status cuvarargs_warm_up(const cuvarargs_kernel* given, size_t list_bytes,
                                    size_t launches) {
   return guarded([&] {
-    if (list_bytes > UINT32_MAX) {
-      fail(CUVARARGS_LIMIT_EXCEEDED, "`list_bytes` is {}, and no list is that long", list_bytes);
-    }
+    require_list_size(list_bytes, "list_bytes");
     const relaxed_capture relaxed;
-    if (given != nullptr) check(cuda().cuFuncLoad(kernel{given}.function()), "loading the kernel");
-    context::current().blocks().reserve(list_bytes, launches);
+    if (given != nullptr) {
+      check(cuda().cuFuncLoad(kernel{read_options(given, "kernel")}.function()),
+            "loading the kernel");
+    }
+    context& here = context::current();
+    here.blocks().reserve(list_bytes, launches, here.copy_stream());
   });
 }

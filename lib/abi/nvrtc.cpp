@@ -36,11 +36,9 @@ const option_set& options_for(const char* include) {
 
 cuvarargs_status cuvarargs_nvrtc(const char* cuda_include, cuvarargs_nvrtc_inputs* inputs) {
   return guarded([&] {
-    options(inputs, "inputs") = {sizeof *inputs,
-                                 static_cast<int>(std::size(embedded_names)),
-                                 embedded_sources,
-                                 embedded_names,
-                                 cuda_include == nullptr ? 2 : 4,
-                                 options_for(cuda_include == nullptr ? "" : cuda_include).options};
+    write_results(inputs, "inputs",
+                  {sizeof *inputs, static_cast<int>(std::size(embedded_names)), embedded_sources,
+                   embedded_names, cuda_include == nullptr ? 2 : 4,
+                   options_for(cuda_include == nullptr ? "" : cuda_include).options});
   });
 }

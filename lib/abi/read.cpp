@@ -1,5 +1,5 @@
 // Reading a list back from C.
-#include <cuvarargs/detail/deserializer.hpp>
+#include <cuvarargs/detail/replace.hpp>
 
 #include "abi/list.hpp"
 #include "text/list_text.hpp"
@@ -12,11 +12,14 @@ list_view view_of(const cuvarargs_list* list) {
   return list_view::of(non_null(list, "list")->serializer.bytes().data);
 }
 
+// For a caller who is given addresses within the list.
+list_view lent_view_of(const cuvarargs_list* list) {
+  non_null(list, "list")->serializer.watch();
+  return view_of(list);
+}
+
 located argument_at(const list_view& list, size_t index) {
-  if (index >= list.header.count) {
-    throw_fault(CUVARARGS_OUT_OF_ARGUMENTS, 0, list.header.count, index);
-  }
-  return list.locate(list.seek(static_cast<u32>(index)));
+  return list.locate(list.seek(index_of(list, {nullptr, index, 0})));
 }
 
 }  // namespace
@@ -26,14 +29,8 @@ cuvarargs_status cuvarargs_list_size(const cuvarargs_list* list, size_t* count) 
 }
 
 cuvarargs_status cuvarargs_list_find(const cuvarargs_list* list, const char* name, size_t* index) {
-  return guarded([&] {
-    const list_view values = view_of(list);
-    non_null(name, "name");
-    const cuvarargs_name_slot slot =
-        values.header.name_slots == 0 ? cuvarargs_name_slot{} : values.find(name);
-    if (slot.length == 0) throw_fault(CUVARARGS_NAME_NOT_FOUND, 0, 0, 0, name);
-    *non_null(index, "index") = slot.index;
-  });
+  return guarded(
+      [&] { *non_null(index, "index") = index_of(view_of(list), {non_null(name, "name"), 0, 0}); });
 }
 
 cuvarargs_status cuvarargs_read_value(const cuvarargs_list* list, size_t index, cuvarargs_type type,
@@ -54,18 +51,18 @@ cuvarargs_status cuvarargs_read_value(const cuvarargs_list* list, size_t index, 
 cuvarargs_status cuvarargs_read_argument(const cuvarargs_list* list, size_t index,
                                          cuvarargs_argument* argument) {
   return guarded([&] {
-    const list_view values = view_of(list);
+    const list_view values = lent_view_of(list);
     const located found = argument_at(values, index);
-    cuvarargs_argument& result = options(argument, "argument");
-    result = {sizeof result,
-              found.type,
-              values.base + found.offset,
-              value_size(found.type),
-              1,
-              0,
-              {},
-              {}};
-    if (form_of(found.type) == CUVARARGS_FORM_VALUE) return;
+    cuvarargs_argument result{sizeof result,
+                              found.type,
+                              values.base + found.offset,
+                              value_size(found.type),
+                              1,
+                              0,
+                              {},
+                              {}};
+    if (form_of(found.type) == CUVARARGS_FORM_VALUE)
+      return write_results(argument, "argument", result);
     const elements referred = values.elements_at(found.offset);
     result.data = form_of(found.type) == CUVARARGS_FORM_JAGGED ? nullptr : referred.data();
     result.in_list = referred.in_list() ? 1 : 0;
@@ -77,13 +74,14 @@ cuvarargs_status cuvarargs_read_argument(const cuvarargs_list* list, size_t inde
       result.byte_strides[dimension] =
           referred.byte_stride(dimension, rank, element_size(found.type));
     }
+    write_results(argument, "argument", result);
   });
 }
 
 cuvarargs_status cuvarargs_read_row(const cuvarargs_list* list, size_t index, size_t row,
                                     cuvarargs_row* result) {
   return guarded([&] {
-    const list_view values = view_of(list);
+    const list_view values = lent_view_of(list);
     const located found = argument_at(values, index);
     if (form_of(found.type) != CUVARARGS_FORM_JAGGED) {
       fail(CUVARARGS_TYPE_MISMATCH, "argument {} has no rows", index);

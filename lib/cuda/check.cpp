@@ -12,7 +12,8 @@ constexpr int insufficient_driver = 35;
 constexpr int invalid_device_function = 98;
 
 void throw_if_cannot_start(int code, const char* detail) {
-  if (is_forked_child()) {
+  // The parent may have started CUDA without this library.
+  if (is_forked_child() || (was_forked() && code == CUDA_ERROR_NOT_INITIALIZED)) {
     fail(CUVARARGS_FORKED,
          "this process was forked after CUDA had started, so it cannot use CUDA: fork before the "
          "first CUDA call, or exec");
@@ -28,12 +29,12 @@ void throw_if_cannot_start(int code, const char* detail) {
   }
 }
 
-void throw_if_trapped(int code) {
+// `context` is null for the current one.
+void throw_if_trapped(int code, CUcontext context = nullptr) {
   if (code != CUDA_ERROR_LAUNCH_FAILED && code != CUDA_ERROR_ILLEGAL_INSTRUCTION) return;
-  unsigned long long context_id = 0;
-  const bool known = cuda().cuCtxGetId(nullptr, &context_id) == CUDA_SUCCESS;
-  mailbox* faulted = known ? mailbox::latest_fault(context_id) : mailbox::latest_fault();
-  if (faulted != nullptr) faulted->throw_fault();
+  if (context == nullptr) cuda().cuCtxGetCurrent(&context);
+  mailbox* newest = mailbox::newest_of(context);
+  if (newest != nullptr && newest->has_fault()) newest->throw_fault();
 }
 
 int gpu_architecture() {
@@ -66,8 +67,8 @@ void fail_to_start(CUresult result, const char* detail) {
   fail(CUVARARGS_CUDA_ERROR, "{} with CUDA error {}", detail, static_cast<int>(result));
 }
 
-void fail_in_driver(CUresult result, const char* doing) {
-  throw_if_trapped(result);
+void fail_in_driver(CUresult result, const char* doing, CUcontext context) {
+  throw_if_trapped(result, context);
   if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) fail_for_architecture(nullptr);
   CUcontext current = nullptr;
   if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED ||

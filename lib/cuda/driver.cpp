@@ -9,6 +9,14 @@ namespace cuvarargs::lib {
 namespace {
 
 std::atomic<bool> forked{false};
+std::atomic<bool> forked_after_start{false};
+
+[[gnu::constructor]] void watch_for_forks() {
+  pthread_atfork(nullptr, nullptr, [] {
+    forked = true;
+    if (started_driver.exchange(nullptr) != nullptr) forked_after_start = true;
+  });
+}
 
 void* look_up(void* library, const char* name) {
   void* symbol = dlsym(library, name);
@@ -26,16 +34,14 @@ driver load() {
   loaded.name = reinterpret_cast<decltype(loaded.name)>(look_up(library, CUVARARGS_QUOTE(name)));
   CUVARARGS_DRIVER_CALLS(CUVARARGS_LOAD)
   if (const CUresult result = loaded.cuInit(0)) fail_to_start(result, "cuInit failed");
-  pthread_atfork(nullptr, nullptr, [] {
-    forked = true;
-    started_driver = nullptr;
-  });
   return loaded;
 }
 
 }  // namespace
 
-bool is_forked_child() { return forked.load(std::memory_order_relaxed); }
+bool is_forked_child() { return forked_after_start.load(std::memory_order_relaxed); }
+
+bool was_forked() { return forked; }
 
 const driver& start_driver() {
   if (is_forked_child()) fail_to_start(CUDA_ERROR_NOT_INITIALIZED, "");

@@ -19,14 +19,22 @@
   X(cuDeviceGetAttribute)              \
   X(cuThreadExchangeStreamCaptureMode) \
   X(cuMemAlloc)                        \
-  X(cuMemFree)                         \
+  X(cuMemPoolCreate)                   \
+  X(cuMemPoolDestroy)                  \
+  X(cuMemPoolGetAttribute)             \
+  X(cuMemPoolSetAttribute)             \
+  X(cuMemPoolTrimTo)                   \
+  X(cuMemAllocFromPoolAsync)           \
+  X(cuMemFreeAsync)                    \
   X(cuMemHostAlloc)                    \
   X(cuMemFreeHost)                     \
   X(cuMemHostRegister)                 \
   X(cuMemHostGetDevicePointer)         \
   X(cuMemcpyHtoDAsync)                 \
+  X(cuMemcpyDtoDAsync)                 \
   X(cuPointerGetAttributes)            \
   X(cuStreamCreate)                    \
+  X(cuStreamGetId)                     \
   X(cuStreamGetCtx)                    \
   X(cuStreamGetGreenCtx)               \
   X(cuStreamIsCapturing)               \
@@ -50,7 +58,6 @@
   X(cuGraphAddKernelNode)              \
   X(cuGraphDestroyNode)                \
   X(cuGraphKernelNodeSetAttribute)     \
-  X(cuGraphKernelNodeGetParams)        \
   X(cuGraphExecKernelNodeSetParams)
 
 namespace cuvarargs::lib {
@@ -71,7 +78,10 @@ inline const driver& cuda() {
   return started != nullptr ? *started : start_driver();
 }
 
+// Whether this process was forked from one in which the library had started the driver.
 bool is_forked_child();
+// Whether it was forked at all since the library was loaded.
+bool was_forked();
 
 // Lifts, for this thread, the ban that any thread's capture puts on allocating and on querying
 // events. Without it our pool work would invalidate that capture.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <optional>
 
 #include "cuda/driver.hpp"
 
@@ -11,19 +10,21 @@ namespace cuvarargs::lib {
 // maps, so it can still be read after a trap, after a reset and at exit. It is never destroyed.
 class mailbox {
  public:
-  explicit mailbox(u64 context_id);
+  explicit mailbox(CUcontext context);
 
   // Maps the record. After a failure it can be called again, and goes on where it stopped.
   void open(CUstream stream);
 
-  u64 context_id() const { return context_id_; }
+  // 0 where CUDA will not map the record. A failed read then traps without a message.
   CUdeviceptr address() const { return address_; }
 
-  // The newest mailbox with a fault, of this context if one is given; or null. It makes no CUDA
-  // call.
-  static mailbox* latest_fault(std::optional<u64> context_id = {});
+  // These three make no CUDA call. A context's handle survives a reset, so it may have had several.
+  static mailbox* newest_of(CUcontext context);
+  // The newest with a fault, or null: of `context`, or of any if that is null.
+  static mailbox* latest_fault(CUcontext context);
+  bool has_fault() const;
 
-  // Each marks the fault as seen, so that it is not printed at exit.
+  // Each marks the fault as seen, so that it is not printed as the process ends.
   cuvarargs_fault take();
   [[noreturn]] void throw_fault();
 
@@ -34,9 +35,7 @@ class mailbox {
     cuvarargs_fault record;
   };
 
-  bool has_fault() const;
-
-  u64 context_id_;
+  CUcontext context_;  // only compared: it may be gone
   page* page_ = new page{};
   bool registered_ = false;
   CUdeviceptr address_ = 0;

@@ -2,7 +2,7 @@
 
 #include <climits>
 #include <cstring>
-#include <cuvarargs/varargs.hpp>
+#include <cuvarargs/tuning.hpp>
 
 #include "text/fault_text.hpp"
 
@@ -21,13 +21,13 @@ thread_local recent_kernel recent_kernels[31];
 
 }  // namespace
 
-kernel::kernel(const cuvarargs_kernel* given)
-    : function_(options(given, "kernel").function), stated_(given->signature) {
-  if ((function_ == nullptr) == (given->kernel == nullptr)) {
+kernel::kernel(const cuvarargs_kernel& given)
+    : function_(given.function), stated_(given.signature) {
+  if ((function_ == nullptr) == (given.kernel == nullptr)) {
     fail(CUVARARGS_INVALID_ARGUMENT, "set one of `kernel.function` and `kernel.kernel`");
   }
   if (function_ == nullptr) {
-    check(cuda().cuKernelGetFunction(&function_, given->kernel), "loading the kernel");
+    check(cuda().cuKernelGetFunction(&function_, given.kernel), "loading the kernel");
   }
 }
 
@@ -64,7 +64,7 @@ kernel::extent kernel::list_parameter(size_t index) const {
     fail(CUVARARGS_SIZE_MISMATCH, "parameter {} of {} has {} bytes, so it is no cuvarargs::varargs",
          index, name(), place.size);
   }
-  if (place.size < least_suspect_stack) return place;
+  if (place.size < tuning::least_suspect_stack) return place;
   int stack = 0;
   check(cuda().cuFuncGetAttribute(&stack, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function_),
         "asking for the kernel's stack size");
@@ -72,8 +72,8 @@ kernel::extent kernel::list_parameter(size_t index) const {
   fail(CUVARARGS_NOT_GRID_CONSTANT,
        "declare the last parameter of {} `const __grid_constant__`, and pass it on by reference: "
        "otherwise each thread copies it to {} bytes of stack. If the kernel needs such a stack "
-       "for itself, declare a basic_varargs of under {} bytes",
-       name(), stack, least_suspect_stack);
+       "for itself, declare a basic_varargs that is larger than it, or of under {} bytes",
+       name(), stack, tuning::least_suspect_stack);
 }
 
 kernel::extent kernel::ask_for_parameter(size_t index) const {
@@ -176,7 +176,7 @@ const char* kernel::raw_name() const {
 std::string kernel::name() const { return display_name(raw_name()); }
 
 CUlaunchConfig driver_config(const cuvarargs_config* given) {
-  const cuvarargs_config& config = options(given, "config");
+  const cuvarargs_config config = read_options(given, "config");
   if (config.shared_bytes > UINT_MAX || config.attribute_count > UINT_MAX) {
     fail(CUVARARGS_INVALID_ARGUMENT,
          "`config` asks for {} bytes of shared memory and {} attributes", config.shared_bytes,

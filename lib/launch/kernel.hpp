@@ -11,7 +11,7 @@ namespace cuvarargs::lib {
 
 class kernel {
  public:
-  explicit kernel(const cuvarargs_kernel* given);
+  explicit kernel(const cuvarargs_kernel& given);
   // From a C++ header. It starts CUDA if need be.
   explicit kernel(const cuvarargs_compiled& compiled);
 

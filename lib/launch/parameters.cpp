@@ -1,65 +1,51 @@
 #include "launch/parameters.hpp"
 
-#include "finished_list.hpp"
+#include "launch/live_list.hpp"
 #include "launch/pointer_check.hpp"
+#include "launch/resident.hpp"
 
 namespace cuvarargs::lib {
 namespace {
 
-list_view list_of(const cuvarargs_arguments& arguments, const context& here) {
-  if ((arguments.resident == nullptr) == (arguments.list.data == nullptr)) {
+const kept_list* kept_list_of(const cuvarargs_arguments& given) {
+  const auto count = [](const void* source) { return source != nullptr ? 1 : 0; };
+  if (count(given.list.data) + count(given.resident) + count(given.live_list) != 1) {
     fail(CUVARARGS_INVALID_ARGUMENT,
-         "give a list or a resident, and not both; a resident that was moved from is empty");
+         "give one list, resident or live list; one that was moved from is empty");
   }
-  if (arguments.resident != nullptr) {
-    here.require_own(arguments.resident->home());
-    return arguments.resident->types();
-  }
-  const list_view list = finished_list(arguments.list, "list");
-  check_pointers_if_asked(list);
-  return list;
-}
-
-// What varargs_reader::rest checks, while a wrong list can still be refused.
-void check_group(const list_view& list, const cuvarargs_pattern* group, u32 size) {
-  const u32 horizon = list.group_horizon(0, size);
-  u32 member = 0;
-  for (cursor at; at.index < horizon; list.advance(at)) {
-    const cuvarargs_pattern& wanted = group[member];
-    const u64 found = list.locate(at).type;
-    if (!matches(found, wanted.type, wanted.mask)) {
-      throw_fault(CUVARARGS_TYPE_MISMATCH, at.index, wanted.type, found,
-                  wanted.spelling == nullptr ? "" : wanted.spelling);
-    }
-    member = member + 1 == size ? 0 : member + 1;
-  }
-  if (list.header.count % size != 0) {
-    throw_fault(CUVARARGS_INCOMPLETE_GROUP, 0, size, list.header.count);
-  }
+  if (given.resident != nullptr) return given.resident;
+  return given.live_list;
 }
 
 }  // namespace
 
 parameters::parameters(kernel& target, const cuvarargs_arguments& given, const context& here)
-    : target_(target), resident_(given.resident), list_(list_of(given, here)) {
+    : target_(target), kept_(kept_list_of(given)) {
   if (given.compiled != nullptr && given.compiled->group_size != 0) {
-    check_group(list_, non_null(given.compiled->group, "compiled.group"),
-                static_cast<u32>(given.compiled->group_size));
+    group_ = {non_null(given.compiled->group, "compiled.group"),
+              static_cast<u32>(given.compiled->group_size)};
+  }
+  if (kept_ != nullptr) {
+    kept_->require_home(here);
+    kept_->check(group_);
+  } else {
+    check_pointers_if_asked(list_.emplace(given.list, "list"));
+    group_.check(*list_);
   }
   put_ordinary(given);
   varargs_ = target.list_parameter(ordinary_count_);
 
-  const cuvarargs_envelope envelope =
-      resident_ != nullptr ? resident_->envelope()
-                           : cuvarargs_envelope{here.mailbox_address(), 0, list_.header};
+  const cuvarargs_envelope envelope{here.mailbox_address(), 0,
+                                    kept_ != nullptr ? kept_->header() : list_->header};
   std::memset(bytes_ + used_, 0, varargs_.offset - used_);
   std::memcpy(bytes_ + varargs_.offset, &envelope, sizeof envelope);
   used_ = varargs_.offset + sizeof envelope;
+  if (kept_ != nullptr) return;
 
-  const size_t body = list_.header.bytes - sizeof(cuvarargs_header);
-  inline_ = resident_ == nullptr && body <= varargs_.size - sizeof envelope;
+  const size_t body = list_->header.bytes - sizeof(cuvarargs_header);
+  inline_ = list_->header.bytes <= inline_capacity();
   if (inline_) {
-    std::memcpy(bytes_ + used_, list_.base + sizeof(cuvarargs_header), body);
+    std::memcpy(bytes_ + used_, list_->base + sizeof(cuvarargs_header), body);
     used_ += body;
   }
 }
@@ -87,7 +73,8 @@ void parameters::put_ordinary(const cuvarargs_arguments& arguments) {
     return;
   }
   const bool none = arguments.parameters.data == nullptr && arguments.parameters.size == 0;
-  const list_view values = none ? list_view{} : finished_list(arguments.parameters, "parameters");
+  const finished_list values =
+      none ? finished_list{} : finished_list{arguments.parameters, "parameters"};
   check_pointers_if_asked(values);
   ordinary_count_ = values.header.count;
   const signature& types = target_.require_count(ordinary_count_, true);

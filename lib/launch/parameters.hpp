@@ -2,8 +2,9 @@
 
 #include <alloca.h>
 
+#include "finished_list.hpp"
+#include "launch/kept_list.hpp"
 #include "launch/kernel.hpp"
-#include "launch/resident.hpp"
 
 namespace cuvarargs::lib {
 
@@ -13,9 +14,12 @@ class parameters {
   parameters(kernel& target, const cuvarargs_arguments& given, const context& here);
 
   // Null if the list was given as bytes.
-  const cuvarargs_resident* resident() const { return resident_; }
-  const list_view& list() const { return list_; }
+  const kept_list* kept() const { return kept_; }
+  // Only if it was.
+  cuvarargs_bytes list() const { return list_->bytes(); }
+  const declared_group& group() const { return group_; }
   bool is_inline() const { return inline_; }
+  size_t inline_capacity() const { return varargs_.size - offsetof(cuvarargs_envelope, header); }
 
   // For a list that is not inline.
   void point_to(CUdeviceptr address);
@@ -62,8 +66,9 @@ class parameters {
   static inline std::atomic<bool> short_refused{false};
 
   kernel& target_;
-  const cuvarargs_resident* resident_;
-  list_view list_;
+  const kept_list* kept_;
+  std::optional<finished_list> list_;
+  declared_group group_;
   bool inline_ = false;
   size_t ordinary_count_ = 0;
   kernel::extent varargs_{};

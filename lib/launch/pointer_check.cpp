@@ -1,5 +1,10 @@
 #include "launch/pointer_check.hpp"
 
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdlib>
 
 #include "cuda/check.hpp"
@@ -8,15 +13,48 @@
 namespace cuvarargs::lib {
 namespace {
 
+struct pointer_facts {
+  bool is_cudas;
+  bool is_reachable;
+};
+
+pointer_facts facts_of(u64 address) {
+  CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                      CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+  unsigned memory_type = 0;
+  CUdeviceptr device_address = 0;
+  void* results[] = {&memory_type, &device_address};
+  check(cuda().cuPointerGetAttributes(2, attributes, results, address), "checking a pointer");
+  return {memory_type != 0, memory_type != 0 && device_address == address};
+}
+
+// CUDA knows nothing of a captured cudaMallocAsync's memory until its graph runs. All that marks it
+// is that the address is reserved, and the host cannot read it.
+bool is_reserved(u64 address) {
+  u8 byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{to_pointer(address), 1};
+  return mincore(to_pointer(address - address % getpagesize()), 1, &byte) == 0 &&
+         process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT;
+}
+
 // Each gives an address that is out of reach, or 0.
 
-u64 unreachable(u64 address) { return address == 0 || is_reachable(address) ? 0 : address; }
+u64 unreachable(u64 address) {
+  const pointer_facts facts = facts_of(address);
+  return facts.is_reachable || (!facts.is_cudas && is_reserved(address)) ? 0 : address;
+}
+
+// A pointer may be null, or one past the end.
+u64 unreachable_pointer(u64 address) {
+  return address == 0 || unreachable(address) == 0 || is_reachable(address - 1) ? 0 : address;
+}
 
 u64 unreachable_in(u64 type, const elements& view, u32 rank) {
   const u64 count = view.count(rank);
   if (view.in_list()) {
     for (u64 index = 0; is_pointer(type) && index < count; ++index) {
-      if (const u64 bad = unreachable(load<u64>(view.data() + 8 * index))) return bad;
+      if (const u64 bad = unreachable_pointer(load<u64>(view.data() + 8 * index))) return bad;
     }
     return 0;
   }
@@ -28,13 +66,14 @@ u64 unreachable_in(u64 type, const elements& view, u32 rank) {
         (view.extent(dimension) - 1) * view.byte_stride(dimension, rank, element_size(type));
     (reach < 0 ? lowest : highest) += static_cast<u64>(reach);
   }
-  const u64 bad = unreachable(lowest);
-  return bad != 0 ? bad : unreachable(highest);
+  if (const u64 bad = unreachable(lowest)) return bad;
+  // The address behind an allocation is often reserved too.
+  return is_reachable(lowest) && !is_reachable(highest) ? highest : unreachable(highest);
 }
 
 u64 unreachable_in(const list_view& list, located value) {
   if (form_of(value.type) == CUVARARGS_FORM_VALUE) {
-    return is_pointer(value.type) ? unreachable(load<u64>(list.base + value.offset)) : 0;
+    return is_pointer(value.type) ? unreachable_pointer(load<u64>(list.base + value.offset)) : 0;
   }
   const elements referred = list.elements_at(value.offset);
   if (form_of(value.type) == CUVARARGS_FORM_VIEW) {
@@ -64,15 +103,7 @@ void check_within(const list_view& list, const std::string& path) {
 
 }  // namespace
 
-bool is_reachable(u64 address) {
-  CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                      CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
-  unsigned memory_type = 0;
-  CUdeviceptr device_address = 0;
-  void* results[] = {&memory_type, &device_address};
-  check(cuda().cuPointerGetAttributes(2, attributes, results, address), "checking a pointer");
-  return memory_type != 0 && device_address == address;
-}
+bool is_reachable(u64 address) { return facts_of(address).is_reachable; }
 
 void check_pointers(const list_view& list) { check_within(list, {}); }
 

@@ -11,7 +11,8 @@ namespace cuvarargs::lib {
 // passes or fails alike on every machine.
 bool is_reachable(u64 address);
 
-// Throws for the first pointer, view or row that is out of reach. Null pointers pass.
+// Throws for the first pointer, view or row that is out of reach. A pointer may be null, or one
+// past the end; and memory may come from a captured cudaMallocAsync.
 void check_pointers(const list_view& list);
 
 // The same, if CUVARARGS_CHECK_POINTERS is set to anything but 0.

@@ -2,14 +2,8 @@
 
 #include "launch/pointer_check.hpp"
 
-using namespace cuvarargs::lib;
-
+namespace cuvarargs::lib {
 namespace {
-
-// An event behind each launch tells when the block may be reused, but costs a twentieth of a
-// launch. A list that is launched more often than this does without, and is freed as cudaFree
-// would.
-constexpr unsigned followed_launches = 16;
 
 void check_destination(const cuvarargs_destination& destination, const list_view& list) {
   if (destination.placement == CUVARARGS_DEVICE_BUFFER) return;
@@ -30,91 +24,79 @@ void check_destination(const cuvarargs_destination& destination, const list_view
   }
 }
 
-std::vector<cuvarargs_entry> entries_of(const list_view& list) {
-  const auto* first =
-      reinterpret_cast<const cuvarargs_entry*>(list.base + list.header.entries_offset);
-  return {first, first + list.header.entry_count};
-}
-
 }  // namespace
 
-cuvarargs_resident::cuvarargs_resident(context& here, const list_view& list,
-                                       const cuvarargs_destination& destination, CUstream stream,
-                                       bool for_graph)
-    : home_(here),
+resident::resident(context& here, const list_view& list, const cuvarargs_destination& destination,
+                   std::optional<stream> on)
+    : kept_list(here, "resident"),
       header_(list.header),
-      entries_(entries_of(list)),
-      placement_(destination.placement),
-      address_(reinterpret_cast<CUdeviceptr>(destination.address)) {
-  const relaxed_capture relaxed;
+      types_(list.base + header_.entries_offset, header_.names_offset - header_.entries_offset),
+      wanted_(destination.placement),
+      upload_stream_id_(on ? on->id : ~u64{0}) {
   check_destination(destination, list);
+  // A span is written after the work on the stream, which under capture has no fixed time.
+  if (wanted_ == CUVARARGS_CALLER_MEMORY ? !on : !here.has_slabs()) {
+    wanted_ = CUVARARGS_DEVICE_BUFFER;
+  }
+  const auto address = reinterpret_cast<CUdeviceptr>(destination.address);
+  place_ = {address, address + header_.bytes};
+  if (on) here.blocks().admit(*on, header_.bytes);
+  if (wanted_ == CUVARARGS_DEVICE_BUFFER) {
+    in_buffer_.copy.emplace(here, cuvarargs_bytes{list.base, header_.bytes});
+    in_buffer_.is_made = true;
+  } else {
+    whole_ = {list.base, header_.bytes};
+    try_to_move_in(on);
+  }
+}
 
-  // Only the caller's memory can be in use by the caller's earlier work.
-  CUstream copy_stream =
-      placement_ == CUVARARGS_CALLER_MEMORY && !for_graph ? stream : here.copy_stream();
-  if (placement_ == CUVARARGS_CONSTANT_SLAB) {
-    slab_state* slab = here.slab_at(address_);
-    if (slab != nullptr) memory_ = slab->claim();
-    if (memory_) {
-      slab_ = slab;
-      copy_stream = slab->stream();
-    } else {
-      placement_ = CUVARARGS_DEVICE_BUFFER;
+void resident::try_to_move_in(std::optional<stream> on) const {
+  const bool is_span = wanted_ == CUVARARGS_CALLER_MEMORY;
+  // Only the upload's stream is known to come after the caller's own work on a span.
+  if (is_span && (!on || on->id != upload_stream_id_)) return;
+  // Another thread's copy may be held up by its own stream.
+  const std::unique_lock lock{in_place_.making, std::try_to_lock};
+  if (!lock || in_place_.is_made) return;
+  const stream if_idle = is_span ? *on : home().slab_stream();
+  hold claimed = home().blocks().claim(place_, on, if_idle);
+  if (!claimed) return;
+  const stream filler = claimed->first_use->stream_id == if_idle.id ? if_idle : *on;
+  in_place_.copy.emplace(home(), whole_.bytes(), std::move(claimed), filler);
+  in_place_.is_made = true;
+}
+
+const device_copy& resident::copy_for(std::optional<stream> on) const {
+  if (wanted_ != CUVARARGS_DEVICE_BUFFER && !in_place_.is_made) try_to_move_in(on);
+  if (in_place_.is_made) {
+    const device_copy& copy = *in_place_.copy;
+    if ((on && on->id == copy.filler_id()) || copy.filler_id() == home().slab_stream().id ||
+        copy.has_arrived()) {
+      return copy;
     }
   }
-
-  const bool pooled = placement_ == CUVARARGS_DEVICE_BUFFER;
-  const pool::blocks blocks =
-      here.blocks().acquire(header_.bytes, pooled ? header_.bytes : 0, copy_stream);
-  if (pooled) address_ = blocks.device->address;
-  if (slab_ == nullptr) memory_ = blocks.device.as_owner();
-
-  fences::pending copied{here.blocks().queued(), blocks.staging.as_user(), memory_.as_user()};
-  send(here.blocks(), list, blocks.staging, memory_, address_, copy_stream);
-  mark_filled(memory_, copy_stream);
-  copied.until_done(copy_stream);
-  if (for_graph) wait_for_upload();
-}
-
-list_view cuvarargs_resident::types() const {
-  list_view view{reinterpret_cast<const u8*>(entries_.data()), header_};
-  view.header.entries_offset = 0;
-  return view;
-}
-
-hold cuvarargs_resident::hold_for_graph() const {
-  wait_for_upload();
-  return memory_.as_owner();
-}
-
-void cuvarargs_resident::lend(CUstream stream) const {
-  if (is_capturing(stream)) {
-    wait_for_upload();
-  } else {
-    order_after_upload(stream);
+  if (!in_buffer_.is_made) {
+    const std::lock_guard lock{in_buffer_.making};
+    if (!in_buffer_.is_made) in_buffer_.copy.emplace(home(), whole_.bytes());
+    in_buffer_.is_made = true;
   }
-  memory_->borrowed = true;
+  return *in_buffer_.copy;
 }
 
-void cuvarargs_resident::order_after_upload(CUstream stream) const {
-  if (arrived_) return;
+cuvarargs_placement resident::placement() const {
+  if (wanted_ == CUVARARGS_DEVICE_BUFFER || in_place_.is_made) return wanted_;
+  // After a reset, or from another context, its events cannot be asked.
+  if (!home().is_current()) return CUVARARGS_DEVICE_BUFFER;
   const relaxed_capture relaxed;
-  const CUresult result = cuda().cuEventQuery(memory_->filled);
-  if (result == CUDA_ERROR_NOT_READY) return wait_until_filled(stream, memory_);
-  check(result, "asking after the upload");
-  arrived_ = true;
+  return home().blocks().can_claim(place_, upload_stream_id_, home().slab_stream().id)
+             ? wanted_
+             : CUVARARGS_DEVICE_BUFFER;
 }
 
-void cuvarargs_resident::wait_for_upload() const {
-  if (arrived_) return;
-  const relaxed_capture relaxed;
-  check(cuda().cuEventSynchronize(memory_->filled), "waiting for the upload");
-  arrived_ = true;
+void resident::check(const declared_group& group) const {
+  list_view types{types_.data(), header_};
+  types.header.names_offset -= header_.entries_offset;
+  types.header.entries_offset = 0;
+  group.check(types);
 }
 
-bool cuvarargs_resident::follows_launches() const {
-  if (placement_ == CUVARARGS_CALLER_MEMORY || memory_->borrowed) return false;
-  if (++launches_ <= followed_launches) return true;
-  memory_->borrowed = true;
-  return false;
-}
+}  // namespace cuvarargs::lib

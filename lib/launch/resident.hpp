@@ -1,66 +1,52 @@
 #pragma once
 
-#include <cuvarargs/detail/list_view.hpp>
-#include <optional>
-#include <vector>
+#include "launch/kept_list.hpp"
 
-#include "launch/transfer.hpp"
-#include "memory/context.hpp"
+namespace cuvarargs::lib {
 
-// A list on the device. Threads may share a const one. Destroying it only lets go of its block.
-struct cuvarargs_resident {
+// A list on the device that never changes.
+//
+// One that asks for a slab or a span moves in as soon as it finds that free, at the upload or at a
+// later use. Until then, and for streams that would have to wait for its copy there, a device
+// buffer serves.
+class resident : public kept_list {
  public:
-  using context = cuvarargs::lib::context;
-  using hold = cuvarargs::lib::hold;
-  using list_view = cuvarargs::detail::list_view;
+  // `on` is nothing under capture.
+  resident(context& here, const list_view& list, const cuvarargs_destination& destination,
+           std::optional<stream> on);
 
-  // For a graph, the upload is finished on return and leaves `stream` alone.
-  cuvarargs_resident(context& here, const list_view& list, const cuvarargs_destination& destination,
-                     CUstream stream, bool for_graph);
+  // Where the next launch on the upload's stream would read it.
+  cuvarargs_placement placement() const;
 
-  cuvarargs_placement placement() const { return placement_; }
-  const context& home() const { return home_; }
-  cuvarargs_envelope envelope() const { return {home_.mailbox_address(), address_, header_}; }
+  cuvarargs_header header() const final { return header_; }
+  void check(const declared_group& group) const final;
+  const device_copy& copy_for(std::optional<stream> on) const final;
 
-  // The header and entries alone: enough to check types.
-  list_view types() const;
-
-  // Waits for the upload, which a graph cannot be ordered after.
-  hold hold_for_graph() const;
-
-  // For work that the caller queues on `stream`, which we cannot follow.
-  void lend(CUstream stream) const;
-
-  // Calls launch(), after the upload in stream order, and holds the list until it has finished.
-  template <typename Launch>
-  void launch_on(CUstream stream, const Launch& launch) const {
-    order_after_upload(stream);
-    if (slab_ != nullptr) {
-      launch();
-      slab_->used_on(stream);
-    } else if (follows_launches()) {
-      home_.require_own(stream);
-      const cuvarargs::lib::relaxed_capture relaxed;
-      cuvarargs::lib::fences::pending launched{home_.blocks().queued(), memory_.as_user()};
-      launch();
-      launched.until_done(stream);
-    } else {
-      launch();
-    }
-  }
+ protected:
+  ~resident() = default;
 
  private:
-  void order_after_upload(CUstream stream) const;
-  void wait_for_upload() const;
-  bool follows_launches() const;
+  // A copy that any thread may make, once.
+  struct lazy_copy {
+    std::mutex making;
+    std::optional<device_copy> copy;
+    std::atomic<bool> is_made{false};
+  };
 
-  context& home_;
+  void try_to_move_in(std::optional<stream> on) const;
+
   cuvarargs_header header_;
-  std::vector<cuvarargs_entry> entries_;
-  cuvarargs_placement placement_;
-  cuvarargs::lib::slab_state* slab_ = nullptr;
-  hold memory_;
-  CUdeviceptr address_;
-  mutable std::atomic<bool> arrived_{false};
-  mutable std::atomic<unsigned> launches_{0};
+  list_bytes types_;  // the entries and runs
+  cuvarargs_placement wanted_;
+  address_range place_;
+  u64 upload_stream_id_;
+  list_bytes whole_;  // only if it wants a slab or a span
+  mutable lazy_copy in_place_;
+  mutable lazy_copy in_buffer_;
+};
+
+}  // namespace cuvarargs::lib
+
+struct cuvarargs_resident final : cuvarargs::lib::resident {
+  using resident::resident;
 };

@@ -1,6 +1,6 @@
 #include "memory/context.hpp"
 
-#include "cuda/check.hpp"
+#include <cuvarargs/tuning.hpp>
 
 namespace cuvarargs::lib {
 
@@ -17,16 +17,17 @@ CUgreenCtx green_context_of(CUstream stream) {
 
 }  // namespace
 
-context* context::known_current() {
-  if (last == nullptr) return nullptr;
+bool context::is_current() const {
   unsigned long long id = 0;
   const CUresult result = cuda().cuCtxGetId(nullptr, &id);
   if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
-    return nullptr;
+    return false;
   }
   check(result, "finding the current context");
-  return id == last->id() ? last : nullptr;
+  return id == id_;
 }
+
+context* context::known_current() { return last != nullptr && last->is_current() ? last : nullptr; }
 
 context& context::current() {
   unsigned long long id = 0;
@@ -42,55 +43,74 @@ context& context::find_or_open(u64 id) {
   check(cuda().cuCtxGetCurrent(&handle), "finding the current context");
   const std::lock_guard lock{mutex};
   context& found = contexts->try_emplace(id, id, handle).first->second;
-  if (!found.is_open_) found.open();
+  if (found.is_open_) return found;
+  const relaxed_capture relaxed;
+  found.open();
+  for (auto& [other_id, other] : *contexts) {
+    if (other_id != id && other.handle_ == handle) {
+      found.blocks_.memory().free_after_reset(other.blocks_.memory());
+    }
+  }
+  found.is_open_ = true;
   return found;
 }
 
 void context::open() {
-  const relaxed_capture relaxed;
-  for (CUstream& stream : copy_streams_) {
-    if (stream == nullptr)
-      check(cuda().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream");
-  }
-  green_ = green_context_of(copy_streams_[0]);
+  for (stream& each : copy_streams_) each.create();
+  green_ = green_context_of(copy_streams_[0].handle);
   if (probe_ == nullptr)
     check(cuda().cuEventCreate(&probe_, CU_EVENT_DISABLE_TIMING), "creating an event");
-  faults_.open(copy_streams_[0]);
-  is_open_ = true;
+  faults_.open(copy_streams_[0].handle);
+  blocks_.memory().open();
 }
 
-slab_state* context::slab_at(CUdeviceptr address) {
-  if (green_ != nullptr) return nullptr;
-  const std::lock_guard lock{slabs_mutex_};
-  const auto found = slabs_.find(address);
-  if (found != slabs_.end()) return &found->second;
-  return &slabs_.try_emplace(address, blocks_.acquire_empty()).first->second;
+stream context::copy_stream() const {
+  thread_local unsigned turn = 0;
+  return copy_streams_[turn++ % std::size(copy_streams_)];
 }
 
-void context::require_own(CUstream stream) const {
+// A stream of ours lets the copy overlap that stream's kernels, and frees its staging at once. But
+// when streams take turns they overlap anyway, and for a short list events would only cost.
+stream context::copy_stream_for(stream on, size_t bytes) {
+  if (last_spilled_.exchange(on.id) != on.id) spills_in_a_row_ = 0;
+  const bool is_alone = ++spills_in_a_row_ > tuning::spills_before_overlapping;
+  return is_alone || bytes > tuning::largest_cached_block ? copy_stream() : on;
+}
+
+std::optional<stream> context::enter(CUstream handle) {
+  if (!owns(handle)) {
+    fail(CUVARARGS_WRONG_CONTEXT,
+         "the stream belongs to another device or context: make that one current first");
+  }
+  if (is_capturing(handle)) return std::nullopt;
+  const stream on = stream::of(handle);
+  blocks_.show(on);
+  return on;
+}
+
+bool context::owns(CUstream handle) const {
   CUcontext of_stream = nullptr;
-  const CUresult result = cuda().cuStreamGetCtx(stream, &of_stream);
-  if (result == CUDA_SUCCESS && of_stream == handle_) return;
-  if (CUgreenCtx green = green_context_of(stream)) {
-    // CUDA 12.4 does not name a green context's primary one, but refuses any other's events.
-    if (green_ != nullptr ? green == green_ : cuda().cuEventRecord(probe_, stream) == CUDA_SUCCESS)
-      return;
-  } else {
+  const CUresult result = cuda().cuStreamGetCtx(handle, &of_stream);
+  if (result == CUDA_SUCCESS && of_stream == handle_) return true;
+  CUgreenCtx green = green_context_of(handle);
+  if (green == nullptr) {
     check(result, "finding the stream's context");
+    return false;
   }
-  fail(CUVARARGS_WRONG_CONTEXT,
-       "the stream belongs to another device or context: make that one current first");
+  // CUDA 12.4 does not name a green context's primary one, but refuses any other's events.
+  return green_ != nullptr ? green == green_ : cuda().cuEventRecord(probe_, handle) == CUDA_SUCCESS;
 }
 
-void context::require_own(const context& of_resident) const {
-  if (&of_resident == this) return;
-  if (of_resident.handle_ == handle_) {
+void context::require_own(const context& home, const char* what) const {
+  if (&home == this) return;
+  if (home.handle_ == handle_) {
     fail(CUVARARGS_STALE_CONTEXT,
-         "the resident was uploaded before its device was reset: upload the list again");
+         "the {} was uploaded before its device was reset: upload the list again", what);
   }
   fail(CUVARARGS_WRONG_CONTEXT,
-       "the resident belongs to another device or context: make that one current, or upload the "
-       "list here");
+       "the {} belongs to another device or context: make that one current, or upload the list "
+       "here",
+       what);
 }
 
 }  // namespace cuvarargs::lib

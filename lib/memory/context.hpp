@@ -1,9 +1,7 @@
 #pragma once
 
 #include "cuda/mailbox.hpp"
-#include "memory/graph_holds.hpp"
 #include "memory/pool.hpp"
-#include "memory/slab.hpp"
 
 namespace cuvarargs::lib {
 
@@ -16,47 +14,45 @@ class context {
   // Null unless it is the one that this thread used last.
   static context* known_current();
 
-  context(u64 id, CUcontext handle) : handle_(handle), faults_(id) {}
+  context(u64 id, CUcontext handle) : id_(id), handle_(handle), faults_(handle) {}
 
-  u64 id() const { return faults_.context_id(); }
+  u64 id() const { return id_; }
+  bool is_current() const;
   CUdeviceptr mailbox_address() const { return faults_.address(); }
-  // One of several, so that copies for different launches overlap.
-  CUstream copy_stream() {
-    thread_local unsigned turn = 0;
-    return copy_streams_[turn++ % std::size(copy_streams_)];
-  }
-  // Where to copy a list for a launch on `stream`. A stream of ours lets the copy overlap that
-  // stream's kernels; but when streams take turns they overlap anyway, and events would only cost.
-  CUstream copy_stream_for(CUstream stream) {
-    if (last_spilled_.exchange(stream) != stream) spills_in_a_row_ = 0;
-    return ++spills_in_a_row_ > 8 ? copy_stream() : stream;
-  }
   pool& blocks() { return blocks_; }
-  graph_holds& graphs() { return graphs_; }
-  // Null in a green context: its constants are the primary context's, which keeps their state.
-  slab_state* slab_at(CUdeviceptr address);
+  // A green context's constants are its primary context's, which keeps their state.
+  bool has_slabs() const { return green_ == nullptr; }
 
-  // Each throws unless its argument belongs to this context. A green context's stream counts as its
-  // primary context's too.
-  void require_own(CUstream stream) const;
-  void require_own(const context& of_resident) const;
+  // One of several, so that copies for different launches overlap.
+  stream copy_stream() const;
+  // Always the same one, which keeps the copies to a slab in order.
+  stream slab_stream() const { return copy_streams_[0]; }
+  // Where to copy a list of `bytes` for a launch on `on`.
+  stream copy_stream_for(stream on, size_t bytes);
+
+  // Takes in a caller's stream, and fences what was waiting for it. Gives nothing if it is
+  // capturing. Throws unless it belongs to this context, or to one of its green contexts.
+  std::optional<stream> enter(CUstream handle);
+
+  bool owns(CUstream handle) const;
+  // Throws unless `what`, a resident or a live list made in `home`, can be used here.
+  void require_own(const context& home, const char* what) const;
 
  private:
   static context& find_or_open(u64 id);
+  // After a failure it can be called again.
   void open();
 
+  u64 id_;
   CUcontext handle_;
   bool is_open_ = false;
   CUgreenCtx green_ = nullptr;  // if this is one
   CUevent probe_ = nullptr;
   mailbox faults_;
-  CUstream copy_streams_[4] = {};
-  std::atomic<CUstream> last_spilled_{nullptr};
+  stream copy_streams_[4];
+  std::atomic<u64> last_spilled_{0};
   std::atomic<u64> spills_in_a_row_{0};
   pool blocks_;
-  graph_holds graphs_;
-  std::mutex slabs_mutex_;
-  std::map<CUdeviceptr, slab_state> slabs_;
 };
 
 }  // namespace cuvarargs::lib

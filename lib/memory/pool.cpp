@@ -1,206 +1,333 @@
 #include "memory/pool.hpp"
 
 #include <chrono>
-#include <deque>
+#include <cuvarargs/tuning.hpp>
 #include <memory>
-
-#include "cuda/check.hpp"
+#include <thread>
 
 namespace cuvarargs::lib {
 namespace {
 
-constexpr size_t most_unusable_blocks = 256;
-
-// A longer list goes in pieces. The first arrive while the last are staged, which overlaps the two
-// copies and lets a few pinned blocks serve the whole list.
-constexpr size_t largest_staging = 2 << 20;
-
-// Asking after finished work keeps the same few blocks in use, and so in the cache. But it costs a
-// short list a thirtieth of its launch, so those ask at every eighth, and when no block is cached.
-constexpr size_t largest_lazy_list = 128 << 10;
-constexpr unsigned lazy_turns = 8;
-
-// Powers of two from 4 KiB; from 1 MiB, four sizes to each doubling.
-size_t capacity_for(size_t bytes) {
-  if (bytes == 0) return 0;
-  size_t capacity = 4096;
-  while (capacity < bytes) capacity *= 2;
-  return capacity <= 1U << 20 ? capacity : round_up(bytes, capacity / 8);
+size_t bytes_of(const use& each) {
+  return each.of->capacity + (each.of->staging ? each.of->staging->capacity : 0);
 }
 
-CUresult allocate_memory(block& empty) {
-  if (empty.capacity == 0) return CUDA_SUCCESS;
-  if (empty.kind == device_memory) return cuda().cuMemAlloc(&empty.address, empty.capacity);
-  void* memory = nullptr;
-  const CUresult result = cuda().cuMemHostAlloc(&memory, empty.capacity, 0);
-  empty.address = reinterpret_cast<CUdeviceptr>(memory);
-  return result;
-}
-
-// After a failure it can be called again.
-CUresult free_contents(block& idle) {
-  if (idle.filled != nullptr) {
-    if (const CUresult result = cuda().cuEventDestroy(idle.filled)) return result;
-    idle.filled = nullptr;
-  }
-  if (idle.address == 0) return CUDA_SUCCESS;
-  return idle.kind == device_memory ? cuda().cuMemFree(idle.address)
-                                    : cuda().cuMemFreeHost(reinterpret_cast<void*>(idle.address));
-}
+bool has_finished(const use& each) { return each.unfenced == 0 && has_passed(each.event); }
 
 }  // namespace
 
-pool::blocks pool::acquire(size_t bytes, size_t device_bytes, CUstream stream) {
-  const size_t device = capacity_for(device_bytes);
-  const size_t wanted = capacity_for(bytes) + device;
-  thread_local unsigned turn = 0;
-  if (bytes > largest_lazy_list || ++turn % lazy_turns == 0) queued_.collect(stream);
-  admit(wanted);
-  blocks taken;
-  try {
-    taken.device = take(device_memory, device);
-    taken.staging = take(pinned_memory, capacity_for(std::min(bytes, largest_staging)));
-  } catch (...) {
-    admitted_ -= wanted;
-    throw;
-  }
-  admitted_ -= wanted;
-  return taken;
+// ---- Uses ----
+
+use& pool::begin_use(const hold& held, stream on) {
+  const std::lock_guard lock{mutex_};
+  return add_use(*held, on.id);
 }
 
-hold pool::acquire_staging(CUstream stream) {
-  queued_.collect(stream);
-  return take(pinned_memory, largest_staging);
+void pool::end_use(use& covered) {
+  const std::lock_guard lock{mutex_};
+  if (covered.of->first_use == &covered) covered.of->first_use = nullptr;
+  drop(covered);
 }
 
-hold pool::acquire_empty() { return take(device_memory, 0); }
-
-void pool::reserve(size_t bytes, size_t launches) {
-  const size_t capacity = capacity_for(bytes);
-  if (capacity == 0) return;
-  launches =
-      std::min<size_t>(launches, std::max<size_t>(CUVARARGS_QUEUED_BYTES_CAP / 2 / capacity, 1));
-  std::deque<hold> blocks;
-  std::deque<fences::pending> events;
-  for (size_t launch = 0; launch < launches; ++launch) {
-    blocks.push_back(take(device_memory, capacity));
-    for (size_t staged = 0; staged < bytes; staged += largest_staging) {
-      blocks.push_back(take(pinned_memory, std::min(capacity, largest_staging)));
-      events.emplace_back(queued_, hold{});
+use& pool::add_use(block& used, u64 stream_id) {
+  auto found = used.uses.find(stream_id);
+  if (found == used.uses.end()) {
+    if (used.uses.size() >= used.uses_until_pruning) prune(used);
+    if (spare_events_.empty()) {
+      // With room for every event, giving one back cannot fail.
+      if (event_count_ == spare_events_.capacity()) spare_events_.reserve(2 * event_count_ + 16);
+      CUevent event = nullptr;
+      check(cuda().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "creating an event");
+      spare_events_.push_back(event);
+      ++event_count_;
     }
+    found = used.uses.try_emplace(stream_id).first;
+    found->second.of = &used;
+    found->second.stream_id = stream_id;
+    found->second.event = spare_events_.back();
+    spare_events_.pop_back();
   }
+  use& added = found->second;
+  if (used.first_use == nullptr) used.first_use = &added;
+  // Refs only ever add, so the count stops long before it could wrap round to "fenced".
+  if (added.unfenced < 1U << 30) ++added.unfenced;
+  return added;
 }
 
-void pool::trim() {
-  queued_.collect();
-  queued_.destroy_spare_events();
-  free_idle();
+// A list that outlives many streams keeps no fence for those that have finished with it.
+void pool::prune(block& used) {
+  for (auto next = used.uses.begin(); next != used.uses.end();) {
+    use& each = next++->second;
+    if (&each != used.first_use && has_finished(each)) drop(each);
+  }
+  used.uses_until_pruning = 2 * used.uses.size() + tuning::least_uses_to_prune;
 }
 
-void pool::measure(cuvarargs_memory& usage) {
-  queued_.collect();
-  const auto lock = lock_sorted();
-  usage = {sizeof usage, in_use_[device_memory], idle_[device_memory], in_use_[pinned_memory],
-           idle_[pinned_memory]};
+void pool::drop(use& finished) {
+  spare_events_.push_back(finished.event);
+  finished.of->uses.erase(u64{finished.stream_id});
+}
+
+// ---- Blocks whose owners have gone ----
+
+void pool::queue::push(use& last) {
+  last.next = nullptr;
+  (oldest == nullptr ? oldest : newest->next) = &last;
+  newest = &last;
+  bytes += bytes_of(last);
 }
 
 std::unique_lock<std::mutex> pool::lock_sorted() {
   std::unique_lock lock{mutex_};
-  block* next = returns_.returned == nullptr ? nullptr : returns_.returned.exchange(nullptr);
-  while (next != nullptr) {
-    block* each = std::exchange(next, next->next);
-    in_use_[each->kind] -= each->capacity;
-    idle_[each->kind] += each->capacity;
-    const bool unusable = each->borrowed.exchange(false) && each->capacity != 0;
-    unusable_count_ += unusable ? 1 : 0;
-    each->next = std::exchange(unusable ? unusable_ : cached_[each->kind].at(each->capacity), each);
-  }
+  sort_unowned();
   return lock;
 }
 
-void pool::admit(size_t bytes) {
+void pool::sort_unowned() {
+  while (unsorted_ != nullptr || unowned_ != nullptr) {
+    if (unsorted_ == nullptr) {
+      // They were stacked, so this puts the oldest first.
+      for (block* each = unowned_.exchange(nullptr); each != nullptr;) {
+        block* later = std::exchange(each, each->next);
+        later->next = std::exchange(unsorted_, later);
+      }
+    }
+    for (const auto& each : unsorted_->uses) queues_.try_emplace(each.first);  // all that can fail
+    block& sorted = *std::exchange(unsorted_, unsorted_->next);
+    for (auto& [stream_id, each] : sorted.uses) {
+      each.unfenced == 0 ? queues_[stream_id].push(each) : add_unfenced(each);
+    }
+    if (sorted.uses.empty()) retire(sorted);
+  }
+}
+
+void pool::add_unfenced(use& left) {
+  left.next = std::exchange(queues_[left.stream_id].unfenced, &left);
+  ++unfenced_count_;
+}
+
+void pool::show(stream on) {
+  if (unowned_ == nullptr && unfenced_count_ == 0) return;
+  auto lock = lock_sorted();
+  while (true) {
+    const auto waiting = queues_.find(on.id);
+    if (waiting == queues_.end() || waiting->second.unfenced == nullptr) return;
+    use& left = *std::exchange(waiting->second.unfenced, waiting->second.unfenced->next);
+    --unfenced_count_;
+    lock.unlock();
+    const CUresult result = cuda().cuEventRecord(left.event, on.handle);
+    lock.lock();
+    if (result != CUDA_SUCCESS) add_unfenced(left);
+    check(result, "recording an event");
+    left.unfenced = 0;
+    queues_[on.id].push(left);
+  }
+}
+
+// Gives the next queue. The driver is asked without the lock, as that takes a third of a launch.
+pool::queues::iterator pool::collect(queues::iterator waiting, std::unique_lock<std::mutex>& lock) {
+  queue& uses = waiting->second;
+  if (uses.is_being_asked) return std::next(waiting);
+  while (uses.oldest != nullptr) {
+    use& oldest = *uses.oldest;
+    uses.is_being_asked = true;
+    lock.unlock();
+    const CUresult result = cuda().cuEventQuery(oldest.event);
+    lock.lock();
+    uses.is_being_asked = false;
+    if (result == CUDA_ERROR_NOT_READY) break;
+    check(result, "asking after earlier work");
+    block& used = *oldest.of;
+    uses.oldest = oldest.next;
+    uses.bytes -= bytes_of(oldest);
+    drop(oldest);
+    if (used.uses.empty()) retire(used);
+  }
+  sort_unowned();  // the staging of what was retired
+  return uses.oldest == nullptr && uses.unfenced == nullptr ? queues_.erase(waiting)
+                                                            : std::next(waiting);
+}
+
+void pool::collect(stream on) {
+  auto lock = lock_sorted();
+  if (const auto own = queues_.find(on.id); own != queues_.end()) collect(own, lock);
+}
+
+// Taking streams in turn keeps the cost the same however many there are.
+void pool::collect_some() {
+  auto lock = lock_sorted();
+  for (size_t visits = 0; visits < tuning::streams_visited && !queues_.empty(); ++visits) {
+    auto next = queues_.upper_bound(last_visited_);
+    if (next == queues_.end()) next = queues_.begin();
+    last_visited_ = next->first;
+    collect(next, lock);
+  }
+}
+
+void pool::collect_all(std::unique_lock<std::mutex>& lock) {
+  for (auto next = queues_.begin(); next != queues_.end();) next = collect(next, lock);
+}
+
+void pool::retire(block& idle) {
+  idle.staging = {};
+  idle.first_use = nullptr;
+  idle.uses_until_pruning = 0;
+  if (idle.kind != borrowed_memory) return stock_.give_back(&idle);
+  const auto claim = claims_.find(idle.claimed_from);
+  if (claim != claims_.end() && claim->second.by == &idle) claims_.erase(claim);
+  delete &idle;
+}
+
+// ---- Handing out ----
+
+void pool::admit(stream on, size_t bytes) {
+  thread_local unsigned turn = 0;
+  if (bytes > tuning::largest_lazy_list || ++turn % tuning::lazy_turns == 0) collect(on);
   const auto fits = [&] {
     const auto lock = lock_sorted();
-    const size_t held = in_use_[device_memory] + in_use_[pinned_memory] + admitted_;
-    const size_t queued = held - std::min<size_t>(held, returns_.owned_bytes);
+    const auto own = queues_.find(on.id);
+    const size_t queued = own == queues_.end() ? 0 : own->second.bytes;
     return queued == 0 || queued + bytes <= CUVARARGS_QUEUED_BYTES_CAP;
   };
-  const std::lock_guard turn{admission_};
+  // Another thread may give the oldest event to another stream at any time, so this cannot wait
+  // on it.
   for (bool first = true; !fits(); first = false) {
     if (!first) std::this_thread::sleep_for(std::chrono::microseconds{20});
-    queued_.collect();
+    collect(on);
   }
-  admitted_ += bytes;
 }
 
-block* pool::take_cached(memory_kind kind, size_t capacity) {
-  const auto lock = lock_sorted();
-  block*& cached = cached_[kind][capacity];
-  if (cached == nullptr) return nullptr;
-  idle_[kind] -= capacity;
-  in_use_[kind] += capacity;
-  return std::exchange(cached, cached->next);
-}
-
-hold pool::take(memory_kind kind, size_t capacity) {
-  block* taken = take_cached(kind, capacity);
-  if (taken == nullptr) {
-    queued_.collect();
-    taken = take_cached(kind, capacity);
-  }
-  hold held{taken != nullptr ? taken : allocate(kind, capacity), hold::role::user};
-  if (kind == device_memory && held->filled == nullptr) {
-    check(cuda().cuEventCreate(&held->filled, CU_EVENT_DISABLE_TIMING), "creating an event");
-  }
-  return held;
-}
-
-bool pool::is_cache_full() {
-  const auto lock = lock_sorted();
-  return idle_[device_memory] + idle_[pinned_memory] > CUVARARGS_QUEUED_BYTES_CAP ||
-         unusable_count_ > most_unusable_blocks;
+hold pool::take(memory_kind kind, size_t bytes, stream on) {
+  const size_t capacity = stock::capacity_for(bytes);
+  block* taken = stock_.take(kind, capacity);
+  if (taken == nullptr) collect(on), taken = stock_.take(kind, capacity);
+  if (taken == nullptr) collect_some(), taken = stock_.take(kind, capacity);
+  return hold{taken != nullptr ? taken : allocate(kind, capacity)};
 }
 
 block* pool::allocate(memory_kind kind, size_t capacity) {
-  if (is_cache_full()) free_idle();
-  std::unique_ptr<block> made{new block{returns_, kind, capacity}};
-  CUresult result = allocate_memory(*made);
+  auto made = std::make_unique<block>(unowned_, &nodes_);
+  made->kind = kind;
+  made->capacity = capacity;
+  CUresult result = stock_.allocate(*made);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    free_idle();
-    result = allocate_memory(*made);
+    trim();
+    result = stock_.allocate(*made);
   }
   if (result != CUDA_SUCCESS) {
     fail_in_driver(result, fmt::format("allocating {} bytes of {} memory for a list", capacity,
                                        kind == device_memory ? "device" : "pinned")
                                .c_str());
   }
-  const std::lock_guard lock{mutex_};
-  in_use_[kind] += capacity;
   return made.release();
 }
 
-// Without the lock: a free waits for the GPU, and warm launches must not.
-void pool::free_idle() {
-  auto lock = lock_sorted();
-  const auto free_all = [&](block*& idle) {
-    for (block* left = std::exchange(idle, nullptr); left != nullptr;) {
-      lock.unlock();
-      const CUresult result = free_contents(*left);
-      lock.lock();
-      while (result != CUDA_SUCCESS && left != nullptr) {
-        block* kept = std::exchange(left, left->next);
-        kept->next = std::exchange(unusable_, kept);
-      }
-      check(result, "freeing a cached block");
-      idle_[left->kind] -= left->capacity;
-      delete std::exchange(left, left->next);
-    }
+void pool::reserve(size_t bytes, size_t launches, stream on) {
+  if (bytes == 0) return;
+  const size_t most =
+      std::max<size_t>(CUVARARGS_QUEUED_BYTES_CAP / 2 / stock::capacity_for(bytes), 1);
+  std::vector<hold> blocks;
+  const auto take_with_events = [&](memory_kind kind, size_t size) {
+    block& taken = *blocks.emplace_back(take(kind, size, on));
+    const std::lock_guard lock{mutex_};
+    // One for the copy and one for the launch. An event that was never recorded has passed.
+    for (const u64 no_stream : {~u64{0}, ~u64{1}}) add_use(taken, no_stream).unfenced = 0;
   };
-  unusable_count_ = 0;
-  free_all(unusable_);
-  for (auto& sizes : cached_) {
-    for (auto& [capacity, idle] : sizes) free_all(idle);
+  for (size_t launch = 0; launch < std::min(launches, most); ++launch) {
+    take_with_events(device_memory, bytes);
+    for (size_t staged = 0; staged < bytes; staged += tuning::largest_cached_block) {
+      take_with_events(pinned_memory, std::min(bytes - staged, tuning::largest_cached_block));
+    }
   }
+  blocks.clear();
+  auto lock = lock_sorted();
+  collect_all(lock);
+}
+
+void pool::trim() {
+  auto lock = lock_sorted();
+  // The streams of these may be gone, so only waiting for everything can cover them.
+  std::vector<use*> unfenced;
+  unfenced.reserve(unfenced_count_);
+  for (auto& [stream_id, waiting] : queues_) {
+    while (waiting.unfenced != nullptr) {
+      unfenced.push_back(std::exchange(waiting.unfenced, waiting.unfenced->next));
+    }
+  }
+  unfenced_count_ = 0;
+  lock.unlock();
+  try {
+    stock::wait_for_gpu();
+  } catch (...) {
+    lock.lock();
+    for (use* each : unfenced) add_unfenced(*each);
+    throw;
+  }
+  lock.lock();
+  for (use* each : unfenced) {
+    each->unfenced = 0;
+    queues_[each->stream_id].push(*each);
+  }
+  collect_all(lock);
+  for (; !spare_events_.empty(); spare_events_.pop_back(), --event_count_) {
+    check(cuda().cuEventDestroy(spare_events_.back()), "destroying an event");
+  }
+  lock.unlock();
+  stock_.trim();
+}
+
+cuvarargs_memory pool::usage() {
+  auto lock = lock_sorted();
+  collect_all(lock);
+  return stock_.usage();
+}
+
+// ---- Borrowed memory ----
+
+std::pair<pool::claims::iterator, pool::claims::iterator> pool::overlapping(address_range range) {
+  auto first = claims_.upper_bound(range.begin);
+  if (first != claims_.begin() && std::prev(first)->second.end > range.begin) --first;
+  return {first, claims_.lower_bound(range.end)};
+}
+
+pool::readers pool::readers_of(address_range range, std::optional<u64> stream_id, u64 if_idle_id) {
+  readers found = readers::none;
+  for (auto [claim, end] = overlapping(range); claim != end; ++claim) {
+    if (claim->second.by->owners != 0) return readers::others;
+    for (const auto& [id, each] : claim->second.by->uses) {
+      if (has_finished(each)) continue;
+      if (id != stream_id && id != if_idle_id) return readers::others;
+      // A stream that read the memory has waited for the copy that filled it.
+      found = std::max(found, id == stream_id ? readers::own_stream : readers::idle_stream);
+    }
+  }
+  return found;
+}
+
+bool pool::can_claim(address_range range, u64 stream_id, u64 if_idle_id) {
+  const auto lock = lock_sorted();
+  return readers_of(range, stream_id, if_idle_id) != readers::others;
+}
+
+hold pool::claim(address_range range, std::optional<stream> on, stream if_idle) {
+  const auto lock = lock_sorted();
+  const readers earlier = readers_of(range, on ? std::optional{on->id} : std::nullopt, if_idle.id);
+  if (earlier == readers::others) return {};
+  hold made{new block{unowned_, &nodes_}};
+  made->kind = borrowed_memory;
+  made->address = range.begin;
+
+  // The new block's first use comes after the earlier work, so it stands for their ranges too.
+  const auto [first, last] = overlapping(range);
+  if (earlier != readers::none) {
+    range = {std::min(range.begin, first->first), std::max(range.end, std::prev(last)->second.end)};
+  }
+  claims added{{range.begin, {range.end, &*made}}};
+  add_use(*made, earlier == readers::own_stream ? on->id : if_idle.id);
+  made->claimed_from = range.begin;
+  claims_.erase(first, last);
+  claims_.merge(added);
+  return made;
 }
 
 }  // namespace cuvarargs::lib

@@ -1,62 +1,101 @@
 #pragma once
 
-#include <map>
-#include <mutex>
+#include <optional>
+#include <vector>
 
-#include "memory/fences.hpp"
+#include "memory/stock.hpp"
 
 namespace cuvarargs::lib {
 
-// One context's device and pinned blocks, cached by size. CUDA's own pools do not serve: they have
-// no pinned memory before 12.6, outlive a reset, and must be freed on a stream that may be gone.
+struct address_range {
+  CUdeviceptr begin;
+  CUdeviceptr end;
+};
+
+// Hands out one context's blocks, and follows each until the work on it has finished. Its lock is
+// never held while work is queued on a stream, as that can block. Nothing here waits for a stream
+// but the one that it is given, save `trim` and running out of memory.
 // Call it with the capture mode relaxed.
 class pool {
  public:
-  struct blocks {
-    hold device;
-    hold staging;
-  };
+  stock& memory() { return stock_; }
 
-  // Waits while unfinished work holds more than the cap allows. `device_bytes` is `bytes`, or 0
-  // for memory that is not ours. `stream` is where finished work is looked for first.
-  blocks acquire(size_t bytes, size_t device_bytes, CUstream stream);
+  // Notes that `on` is alive: fences what was left unfenced on it.
+  void show(stream on);
+  // Waits while `bytes` more would take the blocks that only `on`'s work holds past the cap.
+  void admit(stream on, size_t bytes);
 
-  // One more of the largest staging blocks, for a list that acquire has admitted.
-  hold acquire_staging(CUstream stream);
+  // A block of at least `bytes`. If none is cached, `on` is where to look for a finished one.
+  hold take(memory_kind kind, size_t bytes, stream on);
 
-  // A device block with no memory of its own.
-  hold acquire_empty();
+  // Work on `on` is about to use the block. Fence the result, unless that work is the caller's own.
+  use& begin_use(const hold& held, stream on);
+  // For a fenced use whose event another stream has waited for, and whose block that one uses.
+  void end_use(use& covered);
 
-  void reserve(size_t bytes, size_t launches);
+  // Borrowed memory, if it has no owner, and no unfinished work but that of `on` and `if_idle`. The
+  // block's first use has begun: on `on` if that has such work, else on `if_idle`.
+  hold claim(address_range range, std::optional<stream> on, stream if_idle);
+  bool can_claim(address_range range, u64 stream_id, u64 if_idle_id);
+
+  // Allocates what that many queued spills need.
+  void reserve(size_t bytes, size_t launches, stream on);
+  // Waits for the GPU, then frees all that has no owner.
   void trim();
-  void measure(cuvarargs_memory& usage);
-
-  fences& queued() { return queued_; }
+  cuvarargs_memory usage();
 
  private:
-  // Locks, and takes in the blocks that have been let go.
-  std::unique_lock<std::mutex> lock_sorted();
-  void admit(size_t bytes);
-  bool is_cache_full();
-  block* take_cached(memory_kind kind, size_t capacity);
-  hold take(memory_kind kind, size_t capacity);
+  // One stream's uses of blocks that have no owner. They finish in about this order, so only the
+  // oldest is asked.
+  struct queue {
+    use* oldest = nullptr;
+    use* newest = nullptr;
+    use* unfenced = nullptr;
+    size_t bytes = 0;
+    bool is_being_asked = false;
+
+    void push(use& last);
+  };
+  using queues = std::pmr::map<u64, queue>;
+
+  struct claimed {
+    CUdeviceptr end;
+    block* by;
+  };
+  using claims = std::map<CUdeviceptr, claimed>;
+  enum class readers : u8 { none, idle_stream, own_stream, others };
+
+  // Each lets go of the blocks that streams have finished with: one, or a few in turn.
+  void collect(stream on);
+  void collect_some();
   block* allocate(memory_kind kind, size_t capacity);
-  void free_idle();
+  // Gives the lock, with the blocks whose owners have gone sorted into the queues.
+  std::unique_lock<std::mutex> lock_sorted();
 
-  block_returns returns_;
-  fences queued_;
+  // These need the lock.
+  void sort_unowned();
+  void add_unfenced(use& left);
+  use& add_use(block& used, u64 stream_id);
+  void prune(block& used);
+  void drop(use& finished);
+  void retire(block& idle);
+  queues::iterator collect(queues::iterator waiting, std::unique_lock<std::mutex>& lock);
+  void collect_all(std::unique_lock<std::mutex>& lock);
+  std::pair<claims::iterator, claims::iterator> overlapping(address_range range);
+  readers readers_of(address_range range, std::optional<u64> stream_id, u64 if_idle_id);
 
-  // Held while the cap pushes back, so that a large list is not starved by small ones.
-  std::mutex admission_;
-  std::atomic<size_t> admitted_{0};  // and not yet taken
+  stock stock_;
+  std::atomic<block*> unowned_{nullptr};
+  std::atomic<size_t> unfenced_count_{0};
 
-  // Guards all below. Nothing waits while holding it.
   std::mutex mutex_;
-  std::map<size_t, block*> cached_[2];
-  block* unusable_ = nullptr;  // borrowed, and waiting to be freed
-  size_t unusable_count_ = 0;
-  size_t in_use_[2] = {};
-  size_t idle_[2] = {};
+  std::pmr::unsynchronized_pool_resource nodes_;  // so that a warm launch does not allocate
+  queues queues_{&nodes_};
+  u64 last_visited_ = 0;
+  block* unsorted_ = nullptr;
+  std::vector<CUevent> spare_events_;
+  size_t event_count_ = 0;
+  claims claims_;  // disjoint
 };
 
 }  // namespace cuvarargs::lib

@@ -64,7 +64,9 @@ std::string describe_cause(const cuvarargs_fault& fault, std::string_view about)
           "that makes {} {}, and the limit is {}: split the list, or keep the data in device "
           "memory and push a view of it",
           found, about, expected);
-    case CUVARARGS_OUT_OF_MEMORY: return fmt::format("out of host memory for {} bytes", found);
+    case CUVARARGS_OUT_OF_MEMORY:
+      return found == 0 ? "out of host memory"
+                        : fmt::format("out of host memory for {} bytes", found);
     default: return std::string{about};
   }
 }
@@ -86,6 +88,9 @@ std::string describe_fault(const cuvarargs_fault& fault) {
     case CUVARARGS_OUT_OF_ARGUMENTS:
       return fmt::format("argument {}: the list has only {}", fault.found, fault.expected);
     case CUVARARGS_NAME_NOT_FOUND: return fmt::format("no argument is named {:?}", about);
+    case CUVARARGS_LIST_CHANGED:
+      return "the list has been changed, moved or destroyed since this reader was made: make "
+             "another reader";
     case CUVARARGS_BAD_BYTES: return fmt::format("byte {}: {}", fault.found, about);
     case CUVARARGS_VERSION_MISMATCH:
       return fmt::format(

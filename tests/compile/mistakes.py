@@ -25,6 +25,8 @@ extern varargs_reader r;
 extern int* p;
 void kernel(int*, varargs<>);
 void ordinary(int*, int);
+void counted(int*, int, varargs<>);
+void flagged(bool, varargs<>);
 """
 
 # The mistake, its twin, and what the first error must say.
@@ -56,6 +58,8 @@ CASES = [
     ("launch(kernel, {1, 1})", "launch(kernel, {1, 1}, p)", "ordinary parameters"),
     ("launch(kernel, {1, 1}, 1.5)", "launch(kernel, {1, 1}, nullptr, 1.5)", "of its type"),
     ("launch(kernel, {1, 1}, l)", "launch(kernel, {v.size(), *p}, p, l)", "and then the list"),
+    ("launch(counted, {1, 1}, p, 2.5)", "launch(counted, {1, 1}, p, v.size(), 2.5)", "ordinary"),
+    ("launch(flagged, {1, 1}, p)", "launch(flagged, {1, 1}, true, p)", "ordinary parameters"),
     ("r.next<float&>()", "volatile int i = 0; launch(kernel, {{2, *p}, 1}, p, i)", "the &"),
     ("launch(ordinary, {1, 1}, p, 1)", "call(ordinary, {1, 1}, p, 1)", "with cuvarargs::call"),
 ]

@@ -13,7 +13,7 @@ __global__ void not_grid_constant(float* out, const cuvarargs::varargs<> given) 
   *out = cuvarargs::varargs_reader{given}.at<float>(threadIdx.x);
 }
 struct twice { __device__ void operator()(float& x) const { x *= 2; } };
-void apply_twice(const cuvarargs::batch<float*>& tensors) { cuvarargs::apply(twice{}, tensors); }
+void apply_twice(const cuvarargs::batch<float*>& tensors) { cuvarargs::apply_on_copies(twice{}, tensors); }
 struct wide { float values[256]; };
 struct pick {
   __device__ void operator()(size_t, size_t, cuda::std::span<float> x, const wide& from) const {
@@ -53,7 +53,7 @@ for kernel in ("blend_with_rest", "blend_with_for_each", "blend_from_slab"):
     (stack, registers), (_, by_hand) = usage(kernel), usage("blend_by_hand")
     print(f"{kernel}: {stack} bytes of stack, {registers} registers against {by_hand}")
     assert stack == 0 and registers <= by_hand + 4
-assert next(usage("not_grid_constant")) >= 32240
+assert next(usage("not_grid_constant")) >= 3584
 assert loads_by_register("blend_from_slab", "const") > 0
 assert loads_by_register("blend_with_for_each", "param") > 0
 assert loads_by_register("blend_with_for_each", "const") == 0
@@ -65,7 +65,7 @@ DEBUGGED = """
 #include <cuvarargs/apply.cuh>
 struct wide { float values[256]; };
 struct touch { __device__ void operator()(wide& x) const { ++x.values[0]; } };
-void apply_touch(const cuvarargs::batch<wide*>& tensors) { cuvarargs::apply(touch{}, tensors); }
+void apply_touch(const cuvarargs::batch<wide*>& tensors) { apply_on_copies(touch{}, tensors); }
 """
 debugged, _ = compiled(DEBUGGED, "-G")
 assert max(map(int, re.findall(r"(\d+) bytes stack frame", debugged))) <= 12 * 1024

@@ -46,6 +46,12 @@ struct mix {
   }
 };
 
+struct number {
+  __device__ void operator()(std::size_t index, int& x, int base) const {
+    x = base + static_cast<int>(index);
+  }
+};
+
 struct rgb {
   unsigned char red, green, blue;
 };
@@ -83,7 +89,7 @@ void check_random_batch(unsigned seed) {
         a + 1);
     for (std::size_t at = 0; at < length; ++at) mix{}(x[x_at + at], source[at], a + 1);
   }
-  cuvarargs::apply(mix{}, tensors);
+  seed % 2 == 0 ? cuvarargs::apply(mix{}, tensors) : cuvarargs::apply_on_copies(mix{}, tensors);
   REQUIRE_MESSAGE(device_x.read() == x, "seed ", seed);
   REQUIRE(device_y.read() == y);
 }
@@ -91,7 +97,7 @@ void check_random_batch(unsigned seed) {
 }  // namespace
 
 TEST_CASE("random batches match a CPU loop, and leave their guards alone") {
-  for (unsigned seed = 0; seed < 25; ++seed) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
     check_random_batch<float, float>(seed);
     check_random_batch<unsigned char, unsigned char>(seed);
     check_random_batch<short, double>(seed);
@@ -180,4 +186,65 @@ TEST_CASE("a tensor may have more than 2^31 elements" * doctest::test_suite("uns
   cuvarargs::apply(increment{}, tensors);
   for (const std::size_t at : {0UL, (1UL << 31) - 1, 1UL << 31, length - 1}) CHECK(bytes[at] == 1);
   CHECK(bytes[length] == 0);
+}
+
+TEST_CASE("V4: items that overlap run in order") {
+  std::mt19937 random{1};
+  for (int round = 0; round < 40; ++round) {
+    std::vector<unsigned> expected(round % 2 == 0 ? 40000 : 400000);
+    std::iota(expected.begin(), expected.end(), 0);
+    const device_array<unsigned> values{expected};
+    cuvarargs::batch<unsigned*, const unsigned*, int> tensors;
+    for (int item = 0; item < 30; ++item) {
+      const std::size_t length = random() % 10000;
+      const std::size_t x = random() % (expected.size() - length);
+      std::size_t y = random() % (expected.size() - length);
+      if (y < x + length && x < y + length) y = x;
+      tensors.add(length, values.data() + x, values.data() + y, item);
+      for (std::size_t at = 0; at < length; ++at) mix{}(expected[x + at], expected[y + at], item);
+    }
+    const auto run = [&](const auto& source) {
+      round % 4 < 2 ? cuvarargs::apply(mix{}, source) : cuvarargs::apply_on_copies(mix{}, source);
+    };
+    round % 8 < 4 ? run(tensors) : run(upload(tensors));
+    REQUIRE(values.read() == expected);
+  }
+}
+
+TEST_CASE("V5, V6: apply gives real references, and writes only what the functor does") {
+  constexpr int length = 1 << 20;
+  const device_array<int> values{length};
+  const owned_stream streams[2];
+  cuvarargs::batch<int*, int> halves[2];
+  const auto count_own = [first = values.data()] __device__(int& x, int parity) {
+    if ((&x - first) % 2 == parity) atomicAdd(&x, 1);
+  };
+  for (const int parity : {0, 1}) halves[parity].add(length, values.data(), parity);
+  for (int turn = 0; turn < 40; ++turn)
+    cuvarargs::apply(count_own, halves[turn % 2], streams[turn % 2]);
+  CHECK(values.read() == std::vector<int>(length, 20));
+}
+
+TEST_CASE("V7: a written column that overlaps another of its item is refused") {
+  const device_array<int> x{std::vector{1, 2, 3}};
+  cuvarargs::batch<int*, const int*, int> shifted;
+  shifted.add(2, x.data() + 1, x.data(), 0);
+  CHECK_REFUSED(INVALID_ARGUMENT, "item 0: column 0 at", cuvarargs::apply(mix{}, shifted));
+  CHECK_REFUSED(INVALID_ARGUMENT, "overlaps column 1",
+                cuvarargs::apply_on_copies(mix{}, upload(shifted)));
+  CHECK(x.read() == std::vector{1, 2, 3});
+}
+
+TEST_CASE("element_index gives each element's index in its item") {
+  for (const bool on_copies : {false, true}) {
+    const device_array<int> values{30000};
+    cuvarargs::batch<cuvarargs::element_index, int*, int> tensors;
+    for (const int start : {0, 10000, 20001}) {
+      tensors.add(start == 10000 ? 10001 : start == 0 ? 10000 : 9999, values.data() + start, start);
+    }
+    on_copies ? cuvarargs::apply_on_copies(number{}, tensors) : cuvarargs::apply(number{}, tensors);
+    std::vector<int> expected(30000);
+    std::iota(expected.begin(), expected.end(), 0);
+    CHECK(values.read() == expected);
+  }
 }

@@ -38,8 +38,12 @@ class loaded_library {
               const cuvarargs::list& values) const {
     const cuvarargs_kernel target{sizeof target, nullptr, kernel(name), nullptr};
     const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
-    const cuvarargs_arguments arguments{sizeof arguments, cuvarargs::detail::bytes_of(parameters),
-                                        cuvarargs::detail::bytes_of(values), nullptr, nullptr};
+    const cuvarargs_arguments arguments{sizeof arguments,
+                                        cuvarargs::detail::bytes_of(parameters),
+                                        cuvarargs::detail::bytes_of(values),
+                                        nullptr,
+                                        nullptr,
+                                        nullptr};
     cuvarargs::detail::check(cuvarargs_launch(&target, &config, &arguments));
   }
 

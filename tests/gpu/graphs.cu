@@ -91,17 +91,14 @@ TEST_CASE_FIXTURE(graph_fixture, "a node takes new lists, longer and shorter") {
     };
     update(1, 2, 3, 4, 5, 6, 7, 8, 9, 10);
     CHECK(replay(executable) == 55);
-    update(spilling(20));
+    update(20);
     stall(stream, 20000);
     cuda_ok(cudaGraphLaunch(executable.get(), stream));
-    update(spilling(21));  // while the last one is still queued
-    update(spilling(22));
+    update(21);  // while the last one is still queued
     CHECK(out[0] == 20);
     update();
     CHECK(replay(executable) == 0);
-    update(upload(list{}.push(30), tables));
-    CHECK(replay(executable) == 30);
-    update(spilling(40));
+    update(40);
     graph.reset();
     CHECK(replay(executable) == 40);
     executable.reset();
@@ -194,4 +191,34 @@ TEST_CASE_FIXTURE(graph_fixture,
     executable.reset();
     CHECK(storage_is_freed());
   }
+}
+
+TEST_CASE_FIXTURE(graph_fixture, "C5: a node with an inline list takes under 9 KB of the GPU" *
+                                     doctest::test_suite("unsanitized")) {
+  const auto free_bytes = [] {
+    std::size_t bytes[2] = {};
+    cuda_ok(cudaDeviceSynchronize());
+    cuda_ok(cudaMemGetInfo(bytes, bytes + 1));
+    return bytes[0];
+  };
+  churn();
+  const std::size_t before = free_bytes();
+  const owned_executable executable = instantiate(capture(stream, [&] {
+    for (int node = 0; node < 16000; ++node)
+      cuvarargs::launch(sum, {1, 1, 0, stream}, out.data(), node);
+  }));
+  CHECK(replay(executable) == 15999);
+  CHECK(before <= free_bytes() + 16000 * 9216);
+}
+
+TEST_CASE_FIXTURE(graph_fixture, "E6: the pointer check passes an end, and a graph's own memory") {
+  check_pointers(list{}.push(out.data() + 2));
+  CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "argument 0",
+                check_pointers(list{}.push(cuda::std::span{out.data(), 3})));
+  capture(stream, [&] {
+    float* memory = nullptr;
+    cuda_ok(cudaMallocAsync(&memory, 16, stream));
+    check_pointers(list{}.push(memory, cuda::std::span{memory, 4}));
+    cuda_ok(cudaFreeAsync(memory, stream));
+  });
 }

@@ -24,7 +24,7 @@ __global__ void copy_chars(char* out, const __grid_constant__ Varargs arguments)
 }
 
 __global__ void echo(const unsigned char* kinds, unsigned char* out,
-                     const __grid_constant__ varargs<> arguments) {
+                     const __grid_constant__ large_varargs<> arguments) {
   random_list::echo{kinds, out}.read_list(varargs_reader{arguments});
 }
 
@@ -40,6 +40,11 @@ __global__ void widths(unsigned long long* out, const __grid_constant__ varargs<
 
 __global__ void gather(float* out, const __grid_constant__ varargs<const float*> inputs) {
   out[blockIdx.x] = *varargs_reader{inputs}.rest<const float*>()[blockIdx.x];
+}
+
+__global__ void count_writable(float* out, const __grid_constant__ varargs<> inputs) {
+  varargs_reader reader{inputs};
+  for (*out = 0; reader.try_next<float*>();) ++*out;
 }
 
 __global__ void sum_array(long long* total, const __grid_constant__ varargs<> arguments) {
@@ -129,7 +134,7 @@ TEST_CASE("given 10 and 11, a kernel reads 2, then 10, then 11") {
 }
 
 TEST_CASE_TEMPLATE("every size round the inline limit reads the same", Varargs, varargs<>,
-                   cuvarargs::basic_varargs<256>) {
+                   large_varargs<>, cuvarargs::basic_varargs<256>) {
   const std::size_t most_inline = sizeof(Varargs) - 96;
   for (std::size_t count = most_inline - 40; count <= most_inline + 40; ++count) {
     std::vector<char> expected(count);
@@ -185,6 +190,24 @@ TEST_CASE("one launch concatenates 512 arrays, or 5000") {
     const std::vector<float> found = out.read();
     CHECK(found == expected);
     CHECK(std::accumulate(found.begin(), found.end(), 0.0) == total);
+  }
+}
+
+TEST_CASE("C1: a list with one odd argument reads rightly in groups and one by one") {
+  const device_array<float> digits{std::vector<float>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}};
+  for (const int count : {100, 50000}) {
+    list inputs;
+    std::vector<float> expected;
+    for (int index = 0; index < count; ++index) {
+      float* input = digits.data() + index % 10;
+      index == count / 2 ? inputs.push(static_cast<const float*>(input)) : inputs.push(input);
+      expected.push_back(static_cast<float>(index % 10));
+    }
+    const device_array<float> out{expected.size()};
+    cuvarargs::launch(gather, {count, 1}, out.data(), inputs);
+    CHECK(out.read() == expected);
+    cuvarargs::launch(count_writable, {1, 1}, out.data(), inputs);
+    CHECK(out[0] == count / 2);
   }
 }
 

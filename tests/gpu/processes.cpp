@@ -32,6 +32,16 @@ TEST_CASE("any CUDA check sees a fault, and it is printed at exit if nobody aske
   CHECK(contains(output, "cuvarargs: a kernel stopped: argument 0: the list has only 0\n"));
 }
 
+TEST_CASE("E1: a fault is printed when the program's own check aborts") {
+  const std::string output = scenario("abort");
+  check_start(output, "cuvarargs: a kernel stopped: argument 0: the list has only 0\n");
+  CHECK(contains(output, "status "));
+}
+
+TEST_CASE("E2: a child is told that its parent had started CUDA") {
+  check_start(scenario("fork-after-runtime"), "46 this process was forked after CUDA had started");
+}
+
 TEST_CASE("last_fault needs no wait, and later launches report the fault too") {
   CHECK(scenario("last-fault") ==
         "11 argument 0: the list has only 0\nargument 0: the list has only 0\n");
@@ -44,7 +54,7 @@ TEST_CASE("a parameter without __grid_constant__ is named") {
 
 TEST_CASE("a kernel for another format version says to rebuild it") {
   check_start(scenario("other-version"),
-              "33 the kernel was built for format version 2, and the list has version 1");
+              "33 the kernel was built for format version 3, and the list has version 2");
 }
 
 TEST_CASE("a kernel for another GPU names both architectures") {

@@ -22,7 +22,7 @@ __global__ void read_three_ways(int* out, const __grid_constant__ varargs<> argu
 // Depends on the order of the values.
 __host__ __device__ unsigned fold(unsigned hash, int value) { return hash * 31 + value; }
 
-__global__ void fold_after_first(unsigned* out, const __grid_constant__ varargs<> arguments) {
+__global__ void fold_after_first(unsigned* out, const __grid_constant__ large_varargs<> arguments) {
   varargs_reader reader{arguments, tables};
   unsigned hash = reader.next<unsigned>();
   reader.for_each<int>([&](int value) { hash = fold(hash, value); });
@@ -59,7 +59,7 @@ TEST_CASE("a list in a slab reads rightly whichever slab the kernel names") {
 }
 
 TEST_CASE("for_each keeps the order, at every length, placement and size of grid") {
-  const device_array<unsigned> out{2000};
+  const device_array<unsigned> out{2048};
   for (const int count : {0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 35, 1000, 1003}) {
     list values;
     unsigned expected = 7;
@@ -69,8 +69,8 @@ TEST_CASE("for_each keeps the order, at every length, placement and size of grid
       expected = fold(expected, value);
     }
     const auto check = [&](const auto& source) {
-      for (const unsigned blocks : {1, 2000}) {
-        cuda_ok(cudaMemset(out.data(), 0, 2000 * sizeof(unsigned)));
+      for (const unsigned blocks : {1, 2000, 2048}) {
+        cuda_ok(cudaMemset(out.data(), 0, 2048 * sizeof(unsigned)));
         cuvarargs::launch(fold_after_first, {blocks, 1}, out.data(), source);
         CHECK(out.read(0, blocks) == std::vector(blocks, expected));
       }
@@ -98,14 +98,14 @@ TEST_CASE("for_each reads a list that the header cannot summarize, in every plac
 TEST_CASE("a resident needs no ordering between streams") {
   const owned_stream stalled;
   const owned_stream other;
-  const device_array<long long> out{2};
+  const device_array<long long> out{3};
   const device_array<char> own{40000};
   stall(stalled, 30000);
-  launch_sum(transport::slab, out.data(), stalled, 1, 2);
+  launch_sum(transport::slab, out.data() + 2, stalled, 1, 2);
   cuvarargs::launch(sum, {1, 1, 0, other}, out.data(), upload(spilling(4, 5), tables, stalled));
   cuvarargs::launch(sum, {1, 1, 0, other}, out.data() + 1,
                     upload(spilling(6, 7), own.span(), stalled));
-  CHECK(out.read() == std::vector{9LL, 13LL});
+  CHECK(out.read() == std::vector{9LL, 13LL, 3LL});
 }
 
 TEST_CASE("a ref serves <<<>>> and Thrust, and its memory outlasts queued work") {
@@ -123,10 +123,24 @@ TEST_CASE("a ref serves <<<>>> and Thrust, and its memory outlasts queued work")
   CHECK(out.read() == expected);
 
   const device_array<int> table{3};
-  const cuvarargs::resident kept = upload(list{}.push(7, 8, 9), stream);
   thrust::tabulate(thrust::cuda::par.on(stream), table.data(), table.data() + 3,
-                   look_up{kept.ref(stream)});
+                   look_up{upload(list{}.push(7, 8, 9), stream).ref(stream)});
+  cuvarargs::synchronize(stream);
+  CHECK(storage_is_freed());
   CHECK(table.read() == std::vector{7, 8, 9});
+}
+
+TEST_CASE("trim frees a ref's memory only after the work of its stream, which may be gone") {
+  const device_array<long long> total{1};
+  {
+    const owned_stream stream;
+    stall(stream, 100000);
+    sum_ref<<<1, 1, 0, stream>>>(total.data(), upload(list{}.push(1, 2), stream).ref(stream));
+  }
+  cuvarargs::trim();
+  CHECK(cuvarargs::memory_usage().device_in_use == 0);
+  const cuvarargs::resident next = upload(list{}.push(10, 20));
+  CHECK(total[0] == 3);
 }
 
 TEST_CASE("a stream may be destroyed with work queued") {

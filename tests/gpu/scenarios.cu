@@ -95,7 +95,7 @@ void reset_between_launches() {
 }
 
 void launch_kernel_of_later_version() {
-  const std::string version = "FORMAT_VERSION 1U";
+  const std::string version = "FORMAT_VERSION 2U";
   const std::string cubin = compile_with_nvrtc(
       R"(
     #include <cuvarargs/reader_core.cuh>
@@ -104,7 +104,7 @@ void launch_kernel_of_later_version() {
     })",
       gpu_architecture(), [&](std::string& header) {
         if (contains(header, version))
-          header.replace(header.find(version), version.size(), "FORMAT_VERSION 2U");
+          header.replace(header.find(version), version.size(), "FORMAT_VERSION 3U");
       });
   cuda_ok(cudaSetDevice(0));
   loaded_library{cubin}.launch("later", {}, list{}.push(1));
@@ -141,6 +141,16 @@ const std::map<std::string, void (*)()> scenarios = {
      [] {
        cuvarargs::launch(misread, {1, 1}, too_many, nullptr);
        std::printf("%d\n", cudaDeviceSynchronize() != cudaSuccess);
+     }},
+    {"abort",
+     [] {
+       cuvarargs::launch(misread, {1, 1}, too_many, nullptr);
+       if (cudaDeviceSynchronize() != cudaSuccess) std::abort();
+     }},
+    {"fork-after-runtime",
+     [] {
+       cuda_ok(cudaSetDevice(0));
+       print_sum_in_child(list{});
      }},
     {"last-fault",
      [] {

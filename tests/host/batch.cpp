@@ -20,8 +20,7 @@ cuvarargs::detail::chunk chunk_of(const batch& tensors, std::size_t block) {
             cuvarargs::detail::item_at<item>(tensors.table().bytes().data(), index).first_length,
             0};
   }
-  return cuvarargs::detail::further_chunk<item>(cuvarargs::varargs_reader{tensors.table()},
-                                                index - static_cast<unsigned>(tensors.size()));
+  return cuvarargs::detail::further_chunk(tensors.table().bytes().data(), tensors.all(), index);
 }
 
 }  // namespace
@@ -77,4 +76,56 @@ TEST_CASE("a batch refuses a bad item and stays as it was") {
   CHECK_REFUSED(MISALIGNED, "0x1001", tensors.add(3, reinterpret_cast<float*>(0x1001)));
   CHECK_REFUSED(INVALID_ARGUMENT, "length is negative", tensors.add(~std::size_t{0}, aligned));
   CHECK((tensors.size() == 1 && tensors.blocks() == 1));
+}
+
+TEST_CASE(
+    "each item's launch is the first after those of the earlier items that it conflicts with") {
+  struct item {
+    std::size_t length, written, read;
+  };
+  const auto overlap = [](const item& left, std::size_t left_at, const item& right,
+                          std::size_t right_at) {
+    return std::max(left_at, right_at) < std::min(left_at + left.length, right_at + right.length);
+  };
+  std::mt19937 random{1};
+  for (int round = 0; round < 400; ++round) {
+    std::vector<item> items(random() % 200);
+    std::vector<unsigned> expected(items.size());
+    cuvarargs::batch<char*, const char*, unsigned> tensors;
+    const std::size_t room = std::size_t{1} << (8 + round % 30);
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      item& own = items[index] = {random() % 50, random() % room, random() % room};
+      if (overlap(own, own.written, own, own.read)) own.read = own.written;
+      for (std::size_t earlier = 0; earlier < index; ++earlier) {
+        const item& other = items[earlier];
+        if (overlap(own, own.written, other, other.written) ||
+            overlap(own, own.written, other, other.read) ||
+            overlap(own, own.read, other, other.written)) {
+          expected[index] = std::max(expected[index], expected[earlier] + 1);
+        }
+      }
+      tensors.add(own.length, somewhere + own.written, somewhere + own.read,
+                  static_cast<unsigned>(index));
+    }
+    std::vector<unsigned> found(items.size());
+    const auto& launches = tensors.plan().launches;
+    for (unsigned launch = 0; launch < launches.size(); ++launch) {
+      for (unsigned each = 0; each < launches[launch].items; ++each) {
+        using stored = cuvarargs::detail::item_of<char*, const char*, unsigned>;
+        const auto& entry = cuvarargs::detail::item_at<stored>(
+            tensors.reordered_table().bytes().data(), launches[launch].first_item + each);
+        found[cuvarargs::detail::value_in<2>(entry)] = launch;
+      }
+    }
+    REQUIRE(found == expected);
+  }
+}
+
+TEST_CASE("items may share what they only read, and a per-item pointer counts as read") {
+  cuvarargs::batch<char*, const char*, cuvarargs::per_item<char*>> tensors;
+  for (int item = 0; item < 100000; ++item)
+    tensors.add(1, somewhere + 2 + item, somewhere, somewhere + 1);
+  CHECK(tensors.plan().launches.empty());
+  tensors.add(1, somewhere + 1, somewhere, nullptr);
+  CHECK(tensors.plan().launches.size() == 2);
 }

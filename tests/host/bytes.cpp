@@ -40,13 +40,38 @@ list golden_list() {
   return values;
 }
 
+// Lists that version 2 gives odd arguments and runs.
+list irregular_list() {
+  auto* device = reinterpret_cast<float*>(0x7000);
+  list one_const;
+  list one_int;
+  list mixed;
+  one_const.push(1.0);
+  for (int index = 0; index < 40; ++index) {
+    index == 30 ? one_const.push(static_cast<const float*>(device)) : one_const.push(device);
+    index == 39 || index == 20 ? one_int.push(device, index) : one_int.push(device, 0.5F);
+    index* index / 7 % 3 == 0 ? mixed.push(index, device) : mixed.push(0.5F, device);
+  }
+  return list{}.push(cuvarargs::nested(one_const), cuvarargs::nested(one_int),
+                     cuvarargs::nested(mixed));
+}
+
+bytes golden_file(const std::string& name) {
+  std::ifstream file{GOLDEN_FOLDER "/" + name + ".bin", std::ios::binary};
+  return {std::istreambuf_iterator<char>{file}, {}};
+}
+
 }  // namespace
 
-TEST_CASE("the golden bytes of version 1 open whole") {
-  std::ifstream file{GOLDEN_FILE, std::ios::binary};
-  const bytes stored{std::istreambuf_iterator<char>{file}, {}};
-  CHECK(to_string(open(stored)) == to_string(golden_list()));
-  CHECK(bytes_of(golden_list()) == stored);
+TEST_CASE("the golden bytes of each version open whole") {
+  for (const auto& [name, values] :
+       {std::pair{"every_kind", golden_list()}, {"irregular", irregular_list()}}) {
+    CHECK(golden_file(std::string{"v2_"} + name) == bytes_of(values));
+    bytes old = golden_file(std::string{"v1_"} + name);
+    CHECK(bytes_of(open(old)) == bytes_of(values));
+    old[32] ^= 1;
+    CHECK_REFUSED(BAD_BYTES, "byte 32", open(old));
+  }
 }
 
 TEST_CASE("a regular list costs its values and 16 bytes for each member of its group") {
@@ -77,7 +102,7 @@ TEST_CASE("the validator names the bad byte") {
   };
   CHECK(with(64, 9).size() == 5);
   CHECK_REFUSED(BAD_BYTES, "byte 0: this is not a cuvarargs list", with(0, 0));
-  CHECK_REFUSED(BAD_BYTES, "byte 2: this release has no such version", with(2, 2));
+  CHECK_REFUSED(BAD_BYTES, "byte 2: this release has no such version", with(2, 3));
   CHECK_REFUSED(BAD_BYTES, "byte 4:", with(7, 1));
   CHECK_REFUSED(BAD_BYTES, "byte 8:", with(8, 0));
   CHECK_REFUSED(BAD_BYTES, "byte 20:", with(20, 4));
@@ -91,7 +116,7 @@ TEST_CASE("the validator names the bad byte") {
 }
 
 TEST_CASE("a changed byte is refused or gives a valid list, and a cut list is refused") {
-  const bytes good = bytes_of(golden_list());
+  const bytes good = bytes_of(golden_list().push(cuvarargs::nested(irregular_list())));
   for (std::size_t offset = 0; offset < good.size(); ++offset) {
     CHECK_REFUSED(BAD_BYTES, "byte",
                   open({good.begin(), good.begin() + static_cast<long>(offset)}));

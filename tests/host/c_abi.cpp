@@ -182,7 +182,7 @@ TEST_CASE("a null or nonsensical argument gets a status") {
   null("rows", cuvarargs_push_jagged(list.handle, nullptr, type_of<int>, nullptr, 1));
   null("inner", cuvarargs_push_nested(list.handle, nullptr, nullptr));
   null("format", cuvarargs_push_format(list.handle, nullptr));
-  null("bytes.data", cuvarargs_list_from_bytes({nullptr, 32}, &made));
+  null("data", cuvarargs_list_from_bytes({nullptr, 32}, &made));
   null("config", cuvarargs_launch(nullptr, nullptr, nullptr));
   null("config", cuvarargs_call(nullptr, nullptr, {}));
   null("graph", cuvarargs_update_kernel_node(nullptr, nullptr, nullptr, nullptr, nullptr));

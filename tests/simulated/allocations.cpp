@@ -25,8 +25,8 @@ TEST_CASE_FIXTURE(fresh_devices, "a warm launch makes no heap allocation, in any
   const cuvarargs::resident constant = cuvarargs::upload(spilled, tables);
   const std::size_t direct_hash = hash_of(list{}.push(1, 2.0, 3.0F));
   std::size_t before = 0;
-  for (int round = 0; round < 30; ++round) {
-    if (round == 1) before = heap::allocations();
+  for (int round = 0; round < 50; ++round) {
+    if (round == 20) before = heap::allocations();
     cuvarargs::launch(verify, {1, 1, 0, stream}, &counts, direct_hash, 1, 2.0, 3.0F);
     launch(spilled);
     launch(spilled, kept);
@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(fresh_devices, "a warm launch makes no heap allocation, in any
   }
   const std::size_t after = heap::allocations();
   CHECK(after == before);
-  CHECK(counts.right == 150);
+  CHECK(counts.right == 250);
 }
 
 TEST_CASE("a push that runs out of memory leaves the list as it was") {
@@ -59,4 +59,28 @@ TEST_CASE("a push that runs out of memory leaves the list as it was") {
     if (failed) CHECK((found.status == CUVARARGS_OUT_OF_MEMORY && hash_of(values) == before));
   }
   CHECK(failures >= 5);
+}
+
+TEST_CASE("E2: running out of host memory is a cuvarargs::error, wherever it happens") {
+  auto* array = reinterpret_cast<float*>(0x1000);
+  const std::vector<bool> bits(100);
+  list source;
+  source.push(cuvarargs::named("a_name", std::string(100, 'x'))).bytes();
+  const std::function<void()> calls[] = {
+      [&] { cuvarargs::batch<float*>{}.add(10000, array); },
+      [&] {
+        cuvarargs::batch<float*> twice;
+        twice.add(1, array), twice.add(1, array), twice.plan();
+      },
+      [&] { list{}.push(bits); }, [&] { to_string(source); },
+      [&] { list::from_bytes(source.bytes().data(), source.bytes().size()); }};
+  for (const auto& call : calls) {
+    for (long successes = 0;; ++successes) {
+      heap::fail_after(successes);
+      const refusal found = refusal_of(call);
+      heap::fail_after(-1);
+      if (found.status == CUVARARGS_OK && successes > 0) break;
+      REQUIRE(found.status == CUVARARGS_OUT_OF_MEMORY);
+    }
+  }
 }

@@ -1,6 +1,4 @@
-// What tests do to the simulated device, and the calls of the CUDA runtime that the headers make.
-#include <cuda_runtime_api.h>
-
+// What tests do to the simulated device.
 #include <utility>
 
 #include "simulated/state.hpp"
@@ -21,15 +19,35 @@ settings simulated::configure(const settings& wanted) {
 statistics simulated::observe() {
   const lock held{the_machine.mutex};
   statistics seen = the_machine.seen;
+  for (const auto& [address, held] : the_machine.pooled) {
+    seen.pooled_bytes += held.second.size();
+    seen.allocations += held.first->context == current ? 1 : 0;
+  }
   if (current == nullptr) return seen;
-  seen.allocations = current->memory[0].size() + current->memory[1].size();
+  seen.allocations += current->memory[0].size() + current->memory[1].size();
   seen.events = current->events.size();
   return seen;
 }
 
 void simulated::finish() {
   const lock held{the_machine.mutex};
-  for (CUstream_st& stream : current->streams) stream.run_until(stream.end());
+  for (CUstream_st& stream : current->streams) wait_for(&stream, stream.end());
+}
+
+void simulated::wait_for(CUstream stream, std::size_t position) {
+  the_machine.seen.blocking_calls += stream->done < position ? 1 : 0;
+  while (!stream->run_until(position)) the_machine.stalled.clear();
+}
+
+void simulated::stall(CUstream stream) {
+  const lock held{the_machine.mutex};
+  the_machine.stalled.insert(stream);
+  stream->queued.emplace_back([stream] { return the_machine.stalled.count(stream) == 0; });
+}
+
+bool simulated::release(CUstream stream) {
+  const lock held{the_machine.mutex};
+  return the_machine.stalled.erase(stream) == 1;
 }
 
 void simulated::reset() {
@@ -44,6 +62,7 @@ CUstream simulated::create_stream() {
   const lock held{the_machine.mutex};
   CUstream stream = &current->streams.emplace_back();
   stream->context = current;
+  stream->id = ++the_machine.last_stream_id;
   return stream;
 }
 
@@ -96,53 +115,11 @@ void simulated::update(CUgraph target, CUgraph source) { *target = *source; }
 
 void simulated::replay(CUgraph graph, CUstream stream) {
   const lock held{the_machine.mutex};
-  resolve(stream)->queued.emplace_back([launched = *graph] {
-    for (const CUgraphNode_st& node : launched.nodes) node.function->run(node.parameters.data());
+  resolve(stream)->enqueue([launched = *graph] {
+    for (const CUgraphNode_st& node : launched.nodes) node.run();
   });
 }
 
 void simulated::destroy(CUgraph graph) { delete graph; }
 
 CUgraphNode simulated::first_node(CUgraph graph) { return &graph->nodes.front(); }
-
-cudaError_t cudaGetDevice(int* device) {
-  *device = current == nullptr ? 0 : static_cast<int>(current - the_machine.devices);
-  return cudaSuccess;
-}
-
-cudaError_t cudaSetDevice(int device) {
-  const lock held{the_machine.mutex};
-  current = &the_machine.devices[device];
-  if (current->id == 0) current->id = ++the_machine.last_context_id;
-  return cudaSuccess;
-}
-
-namespace {
-
-void start_context() {
-  int device = 0;
-  cudaGetDevice(&device);
-  cudaSetDevice(device);
-}
-
-}  // namespace
-
-cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* symbol) {
-  const lock held{the_machine.mutex};
-  start_context();
-  *function = &the_machine.kernels.at(symbol);
-  return static_cast<cudaError_t>(the_machine.configured.runtime_error);
-}
-
-cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
-  const lock held{the_machine.mutex};
-  start_context();
-  void*& own = current->symbols[symbol];
-  if (own == nullptr) own = allocate(65536);
-  *address = own;
-  return cudaSuccess;
-}
-
-cudaError_t cudaGetLastError() { return cudaSuccess; }
-
-const char* cudaGetErrorString(cudaError_t /*error*/) { return "a simulated error"; }

@@ -45,15 +45,19 @@ struct settings {
   bool refuses_short_buffers = false;
   long calls_until_failure = -1;               // the call after this many fails, once
   std::size_t memory_limit = ~std::size_t{0};  // for device and for pinned memory
-  int runtime_error = 0;                       // what cudaGetFuncBySymbol gives
+  bool refuses_host_register = false;
+  int runtime_error = 0;  // what cudaGetFuncBySymbol gives
 };
 // Gives the settings that were in force.
 settings configure(const settings& wanted);
 
 struct statistics {
-  std::size_t allocations = 0;  // device and pinned, now alive on the current device
-  std::size_t events = 0;       // likewise
-  std::size_t blocking_calls = 0;
+  std::size_t allocations = 0;     // device and pinned, now alive on the current device
+  std::size_t events = 0;          // likewise
+  std::size_t blocking_calls = 0;  // that had work to wait for
+  std::size_t queries = 0;
+  std::size_t user_objects = 0;     // ever made
+  std::size_t pooled_bytes = 0;     // on all devices
   std::size_t rule_violations = 0;  // calls that would have broken a capture
   std::size_t last_parameter_bytes = 0;
   CUstream last_stream = nullptr;
@@ -68,6 +72,11 @@ CUstream create_stream();
 CUstream create_green_stream();
 void destroy_stream(CUstream stream);
 void* allocate(std::size_t bytes);
+
+// Holds up the stream's later work until it is released, or the host waits for that work.
+void stall(CUstream stream);
+// False if the host has waited for it.
+bool release(CUstream stream);
 
 // An executable graph is a graph too, so it is cloned, replayed and destroyed with the same calls.
 CUgraph create_graph();

@@ -9,7 +9,8 @@ namespace {
 
 thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
-enum call_kind : unsigned char { plain, unsafe, blocking };
+// An unsafe call is one that a capture forbids.
+enum call_kind : unsigned char { plain, unsafe };
 
 // Runs a call's body, which may give a result, unless it is this call's turn to fail.
 template <typename Body>
@@ -21,7 +22,6 @@ CUresult call(call_kind kind, const Body& body) {
   if (kind != plain && the_machine.captures > 0 && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED) {
     ++the_machine.seen.rule_violations;
   }
-  the_machine.seen.blocking_calls += kind == blocking ? 1 : 0;
   if constexpr (std::is_void_v<decltype(body())>) {
     body();
     return kind != plain && current->trapped ? CUDA_ERROR_LAUNCH_FAILED : CUDA_SUCCESS;
@@ -30,7 +30,7 @@ CUresult call(call_kind kind, const Body& body) {
   }
 }
 
-// Only launches may be captured.
+// Only launches and copies within the device may be captured.
 CUstream uncaptured(CUstream stream) {
   the_machine.seen.rule_violations += resolve(stream)->capture != nullptr ? 1 : 0;
   return resolve(stream);
@@ -46,15 +46,6 @@ CUresult allocate(int pinned, std::size_t bytes, void* address) {
     current->memory[pinned].emplace(first, std::move(memory));
     *static_cast<void**>(address) = first;
     return CUDA_SUCCESS;
-  });
-}
-
-CUresult release(int pinned, void* address) {
-  return call(blocking, [&] {
-    finish();
-    return current->memory[pinned].erase(static_cast<unsigned char*>(address)) == 1
-               ? CUDA_SUCCESS
-               : CUDA_ERROR_INVALID_VALUE;
   });
 }
 
@@ -87,7 +78,7 @@ CUresult set_node(CUgraph graph, std::size_t index, CUfunction function, void** 
   std::vector<unsigned char> bytes = pack(function, each, extra);
   if (bytes.empty()) return CUDA_ERROR_INVALID_VALUE;
   graph->nodes.resize(std::max(graph->nodes.size(), index + 1));
-  graph->nodes[index] = {index, function, std::move(bytes)};
+  graph->nodes[index] = {index, [function, bytes] { function->run(bytes.data()); }};
   return CUDA_SUCCESS;
 }
 
@@ -125,20 +116,73 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) { return allocate(0, byt
 CUresult cuMemHostAlloc(void** address, size_t bytes, unsigned /*flags*/) {
   return allocate(1, bytes, static_cast<void*>(address));
 }
-CUresult cuMemFree(CUdeviceptr address) { return release(0, reinterpret_cast<void*>(address)); }
-CUresult cuMemFreeHost(void* address) { return release(1, address); }
+CUresult cuMemFreeHost(void* address) {
+  return call(unsafe, [&] {
+    finish();
+    return current->memory[1].erase(static_cast<unsigned char*>(address)) == 1
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
+  });
+}
 CUresult cuMemHostRegister(void* /*address*/, size_t /*bytes*/, unsigned /*flags*/) {
-  return call(unsafe, [] {});
+  return call(plain, [] {
+    return the_machine.configured.refuses_host_register ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
+  });
 }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* mapped, void* address, unsigned /*flags*/) {
   return call(plain, [&] { *mapped = reinterpret_cast<CUdeviceptr>(address); });
+}
+
+CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* /*properties*/) {
+  return call(unsafe, [&] { *pool = new CUmemPoolHandle_st{current}; });
+}
+CUresult cuMemPoolDestroy(CUmemoryPool pool) {
+  return call(unsafe, [&] { delete pool; });
+}
+CUresult cuMemPoolSetAttribute(CUmemoryPool /*pool*/, CUmemPool_attribute /*which*/,
+                               void* /*value*/) {
+  return call(unsafe, [] {});
+}
+CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute /*which*/, void* value) {
+  return call(unsafe, [&] { *static_cast<cuuint64_t*>(value) = pool->bytes; });
+}
+CUresult cuMemPoolTrimTo(CUmemoryPool /*pool*/, size_t /*bytes*/) {
+  return call(unsafe, [] {});
+}
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPool pool,
+                                 CUstream /*stream*/) {
+  return call(unsafe, [&] {
+    if (pool->bytes + bytes > the_machine.configured.memory_limit) return CUDA_ERROR_OUT_OF_MEMORY;
+    std::vector<unsigned char> memory(bytes);
+    *address = reinterpret_cast<CUdeviceptr>(memory.data());
+    the_machine.pooled[*address] = {pool, std::move(memory)};
+    pool->bytes += bytes;
+    return CUDA_SUCCESS;
+  });
+}
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream /*stream*/) {
+  return call(unsafe, [&] {
+    auto& [pool, memory] = the_machine.pooled.at(address);
+    pool->bytes -= memory.size();
+    std::fill_n(static_cast<volatile unsigned char*>(memory.data()), 64, 0xEE);
+    the_machine.pooled.erase(address);
+  });
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream stream) {
+  return call(plain, [&] {
+    stream->capture->nodes.push_back({stream->capture->nodes.size(), [=] {
+                                        std::memcpy(reinterpret_cast<void*>(target),
+                                                    reinterpret_cast<void*>(source), bytes);
+                                      }});
+  });
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr target, const void* source, size_t bytes, CUstream stream) {
   return call(plain, [&] {
     const auto* first = static_cast<const unsigned char*>(source);
     std::vector<unsigned char> pageable(first, is_allocated(1, source) ? first : first + bytes);
-    uncaptured(stream)->queued.emplace_back([=] {
+    uncaptured(stream)->enqueue([=] {
       std::memcpy(reinterpret_cast<void*>(target), pageable.empty() ? first : pageable.data(),
                   bytes);
     });
@@ -157,6 +201,9 @@ CUresult cuPointerGetAttributes(unsigned /*count*/, CUpointer_attribute* /*which
 
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   return call(unsafe, [&] { *stream = create_stream(); });
+}
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
+  return call(plain, [&] { *id = uncaptured(stream)->id; });
 }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return call(plain, [&] {
@@ -180,17 +227,20 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus* statu
                                    cuuint64_t* /*id*/, CUgraph* graph,
                                    const CUgraphNode** /*nodes*/, const CUgraphEdgeData** /*edges*/,
                                    size_t* /*count*/) {
-  *graph = stream->capture;
+  *graph = resolve(stream)->capture;
   return cuStreamIsCapturing(stream, status);
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
   return call(plain, [&] {
     uncaptured(stream)->queued.emplace_back(
-        [then = *event] { then.stream->run_until(then.position); });
+        [then = *event] { return then.stream->run_until(then.position); });
   });
 }
 CUresult cuStreamSynchronize(CUstream stream) {
-  return call(blocking, [&] { uncaptured(stream)->run_until(resolve(stream)->end()); });
+  return call(unsafe, [&] {
+    wait_for(uncaptured(stream), resolve(stream)->end());
+    return resolve(stream)->context->trapped ? CUDA_ERROR_LAUNCH_FAILED : CUDA_SUCCESS;
+  });
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
@@ -212,6 +262,10 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 CUresult cuEventQuery(CUevent event) {
   return call(unsafe, [&] {
     const settings& configured = the_machine.configured;
+    ++the_machine.seen.queries;
+    if (event->stream == nullptr) return CUDA_SUCCESS;
+    // Polling is waiting too.
+    if (++the_machine.queries_since_launch > 20000) the_machine.stalled.clear();
     if (configured.progress_every != 0 && ++the_machine.queries % configured.progress_every == 0) {
       event->stream->run_until(event->position - (configured.events_fire_early ? 1 : 0));
     }
@@ -220,7 +274,7 @@ CUresult cuEventQuery(CUevent event) {
   });
 }
 CUresult cuEventSynchronize(CUevent event) {
-  return call(blocking, [&] { event->stream->run_until(event->position); });
+  return call(unsafe, [&] { wait_for(event->stream, event->position); });
 }
 
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
@@ -253,14 +307,18 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
       return set_node(graph, graph->nodes.size(), function, each, extra);
     const std::vector<unsigned char> bytes = pack(function, each, extra);
     if (bytes.empty()) return CUDA_ERROR_INVALID_VALUE;
-    stream->queued.emplace_back([bytes, run = function->run] { run(bytes.data()); });
+    the_machine.queries_since_launch = 0;
+    stream->enqueue([bytes, run = function->run] { run(bytes.data()); });
     return CUDA_SUCCESS;
   });
 }
 
 CUresult cuUserObjectCreate(CUuserObject* object, void* pointer, CUhostFn destroy,
                             unsigned /*count*/, unsigned /*flags*/) {
-  return call(plain, [&] { *object = new CUuserObject_st{{pointer, destroy}}; });
+  return call(plain, [&] {
+    ++the_machine.seen.user_objects;
+    *object = new CUuserObject_st{{pointer, destroy}};
+  });
 }
 CUresult cuUserObjectRelease(CUuserObject object, unsigned /*count*/) {
   return call(plain, [&] { delete object; });
@@ -282,15 +340,11 @@ CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
   });
 }
 CUresult cuGraphDestroyNode(CUgraphNode node) {
-  static CUfunc_st nothing{{"", {}, [](const unsigned char* /*bytes*/) {}}};
-  return call(plain, [&] { node->function = &nothing; });
+  return call(plain, [&] { node->run = [] {}; });
 }
 CUresult cuGraphKernelNodeSetAttribute(CUgraphNode /*node*/, CUkernelNodeAttrID /*which*/,
                                        const CUkernelNodeAttrValue* /*value*/) {
   return call(plain, [] {});
-}
-CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* current_settings) {
-  return call(plain, [&] { current_settings->func = node->function; });
 }
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec graph, CUgraphNode node,
                                         const CUDA_KERNEL_NODE_PARAMS* given) {

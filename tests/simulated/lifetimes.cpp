@@ -48,17 +48,16 @@ TEST_CASE_FIXTURE(fresh_devices,
   for (int node = 0; node < 8; ++node) launch(large);
   CUgraph graph = simulated::end_capture(stream);
   const std::size_t in_graph = cuvarargs::memory_usage().device_in_use;
-  CHECK(in_graph == CUVARARGS_QUEUED_BYTES_CAP);
-  for (int each = 0; each < 4; ++each) launch(large);
+  CHECK(in_graph == 8 * large.bytes().size());
+  for (int each = 0; each < 8; ++each) launch(large);
   CHECK(counts.right == 0);
 
   simulated::configure({50});
-  for (int each = 0; each < 6; ++each) launch(large);
-  const cuvarargs_memory usage = cuvarargs::memory_usage();
+  for (int each = 0; each < 2; ++each) launch(large);
   CHECK(counts.right >= 2);
-  CHECK(usage.device_in_use - in_graph + usage.pinned_in_use <= CUVARARGS_QUEUED_BYTES_CAP);
-  launch(list_of(130 << 20, 2));
-  CHECK(counts.right == 10);
+  CHECK(cuvarargs::memory_usage().device_in_use - in_graph <= CUVARARGS_QUEUED_BYTES_CAP);
+  launch(list_of(257 << 20, 2));
+  CHECK(counts.right >= 10);
   simulated::destroy(graph);
   check_nothing_held();
 }
@@ -95,11 +94,10 @@ TEST_CASE_FIXTURE(fresh_devices,
                 launch(list_of(99000, 1)));
   cuda::std::span own{static_cast<char*>(simulated::allocate(100000)), 100000};
   CHECK_REFUSED(OUT_OF_MEMORY, "pinned memory", cuvarargs::upload(list_of(99000, 1), own));
-  tight.memory_limit = 170000;
+  tight.memory_limit = 70000;
   simulated::configure(tight);
   launch(list_of(30000, 1));
-  simulated::finish();
-  launch(list_of(60000, 1));  // fits only once the cache is given back
+  launch(list_of(60000, 1));  // fits only once the first is done, and given back
   check_nothing_held();
   CHECK(counts.right == 2);
 }
@@ -187,37 +185,79 @@ TEST_CASE_FIXTURE(fresh_devices,
     const cuvarargs::resident kept = cuvarargs::upload(values, stream);
     for (int each = 0; each < 20; ++each) launch(values, kept);
   }
-  CHECK(cuvarargs::memory_usage().device_cached < 257 * 4096);
+  CHECK(cuvarargs::memory_usage().device_in_use == 300 * 2048);
   check_nothing_held();
   CHECK(counts.right == 6000);
 }
 
-TEST_CASE_FIXTURE(fresh_devices, "an update's list stays until its graphs go or it is released") {
-  const list values = list_of(1000, 1);
-  const auto make_graph = [&] {
-    CUgraph graph = simulated::create_graph();
-    cuvarargs::update_kernel_node(simulated::executable(graph),
-                                  cuvarargs::add_kernel_node(graph, {}, verify, {1, 1}, &counts, 0),
-                                  verify, {1, 1}, &counts, hash_of(values), values);
-    return graph;
-  };
-  CUgraph older = make_graph();
-  CUgraph newer = make_graph();
-  CHECK(cuvarargs::memory_usage().device_in_use == 2 * 4096);
-  cuvarargs::release_updates(simulated::executable(newer));
-  CHECK(cuvarargs::memory_usage().device_in_use == 4096);
-  simulated::destroy(older);
-  CHECK(cuvarargs::memory_usage().device_in_use == 0);
-  simulated::destroy(newer);
-
+TEST_CASE_FIXTURE(fresh_devices, "C5, C7: a node with an inline list has no user object") {
+  const std::size_t before = simulated::observe().user_objects;
   simulated::begin_capture(stream);
-  cuvarargs::call(verify_ref, {1, 1, 0, stream}, &counts, std::size_t{0}, cuvarargs::list_ref{});
-  CUgraph foreign = simulated::end_capture(stream);
-  CHECK_REFUSED(
-      INVALID_ARGUMENT, "make it with add_kernel_node",
-      cuvarargs::update_kernel_node(simulated::executable(foreign), simulated::first_node(foreign),
-                                    verify, {1, 1}, &counts, 0, values));
-  simulated::destroy(foreign);
+  launch(list_of(10, 1));
+  CUgraph graph = simulated::end_capture(stream);
+  cuvarargs::add_kernel_node(graph, {}, verify, {1, 1}, &counts, 0, 1);
+  CHECK(simulated::observe().user_objects == before);
+  cuvarargs::add_kernel_node(graph, {}, verify, {1, 1}, &counts, 0, list_of(1000, 1));
+  CHECK(simulated::observe().user_objects == before + 1);
+  simulated::destroy(graph);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "C3: a spill asks after few streams, however many have spilled") {
+  const list values = list_of(1000, 1);
+  for (int each = 0; each < 3000; ++each) launch(values), stream = simulated::create_stream();
+  const std::size_t before = simulated::observe().queries;
+  for (int each = 0; each < 100; ++each) launch(values);
+  CHECK(simulated::observe().queries - before < 100 * 10);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "a resident keeps one fence for each stream that is not done") {
+  const list values = list_of(1000, 1);
+  const cuvarargs::resident kept = cuvarargs::upload(values);
+  const std::size_t before = simulated::observe().events;
+  for (int each = 0; each < 1000; ++each) launch(values, kept);
+  CHECK(simulated::observe().events == before + 1);
+  for (int each = 0; each < 1000; ++each) {
+    simulated::finish();
+    simulated::destroy_stream(std::exchange(stream, simulated::create_stream()));
+    launch(values, kept);
+  }
+  CHECK(simulated::observe().events < before + 20);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "a ref's memory goes back when its stream is shown, or at trim") {
+  const list values = list_of(1000, 1);
+  const auto run_by_ref = [&] {
+    cuvarargs::call(verify_ref, {1, 1, 0, stream}, &counts, hash_of(values),
+                    cuvarargs::upload(values, stream).ref(stream));
+  };
+  run_by_ref();
+  simulated::finish();
+  CHECK(cuvarargs::memory_usage().device_in_use == 2048);
+  cuvarargs::synchronize(stream);
+  CHECK(cuvarargs::memory_usage().device_in_use == 0);
+  run_by_ref();
+  simulated::destroy_stream(stream);
+  cuvarargs::trim();
+  CHECK(counts.right == 2);
+  CHECK(cuvarargs::memory_usage().device_in_use == 0);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "the pool's memory, which outlives a reset, is freed after it") {
+  const cuvarargs::resident old = cuvarargs::upload(list_of(1000, 1));
+  const std::size_t before = simulated::observe().pooled_bytes;
+  simulated::reset();
+  cuvarargs::memory_usage();
+  CHECK(simulated::observe().pooled_bytes == before - 2048);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "E4: launches work where host memory cannot be registered") {
+  simulated::settings refusing;
+  refusing.refuses_host_register = true;
+  simulated::configure(refusing);
+  launch(list_of(10, 1));
+  launch(list_of(1000, 2));
+  cuvarargs::synchronize(stream);
+  CHECK(counts.right == 2);
 }
 
 TEST_CASE_FIXTURE(fresh_devices,
@@ -235,12 +275,16 @@ TEST_CASE_FIXTURE(fresh_devices,
     CUgraphNode node = cuvarargs::add_kernel_node(graph, {}, verify, with_priority, &counts,
                                                   hash_of(values), values);
     cuvarargs::update_kernel_node(simulated::executable(graph), node, verify, {1, 1}, &counts,
-                                  hash_of(values), values);
+                                  hash_of(list{}), list{});
+    cuvarargs::live_list live{values, stream};
+    live.assign(values, stream);
+    live.set(0, 2, stream);
     simulated::replay(graph, stream);
     cuvarargs::warm_up(verify, 9000);
     cuvarargs::trim();
   };
   long failing = 0;
+  int succeeded_anyway = 0;
   for (bool reached = true; reached; ++failing) {
     simulated::reset();
     cudaSetDevice(0);
@@ -249,15 +293,20 @@ TEST_CASE_FIXTURE(fresh_devices,
     simulated::configure({0, false, false, failing});
     const refusal found = refusal_of([&] { use_everything(graphs[0]); });
     reached = simulated::configure({}).calls_until_failure < 0;
-    REQUIRE_MESSAGE(found.status == (reached ? CUVARARGS_CUDA_ERROR : CUVARARGS_OK), failing);
+    succeeded_anyway += reached && found.status == CUVARARGS_OK ? 1 : 0;
+    REQUIRE_MESSAGE(
+        (found.status == CUVARARGS_OK || (reached && found.status == CUVARARGS_CUDA_ERROR)),
+        failing);
 
     use_everything(graphs[1]);
     for (CUgraph graph : graphs) simulated::destroy(graph);
     check_nothing_held();
-    REQUIRE(simulated::observe().allocations == 2);  // the mailbox and the slab itself
-    REQUIRE(simulated::observe().events == 3);       // the slab's two, and the context's
+    // The mailbox and the slab; and trim's byte, if freeing that failed.
+    REQUIRE(simulated::observe().allocations <= (contains(found.message, "the GPU") ? 3 : 2));
+    REQUIRE(simulated::observe().events == 1);  // the context's
   }
   CHECK(failing > 100);
+  CHECK(succeeded_anyway == 1);  // without the mailbox
 }
 
 TEST_CASE_FIXTURE(fresh_devices, "a forked child is refused, and the parent goes on") {

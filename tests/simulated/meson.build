@@ -3,6 +3,7 @@ simulated_driver = shared_library(
   'cuda',
   'controls.cpp',
   'driver.cpp',
+  'runtime.cpp',
   soversion: '1',
   kwargs: host_test,
 )
@@ -10,6 +11,7 @@ simulated = host_test + {'link_with': [tap_main, simulated_driver]}
 
 simulated_tests = executable(
   'simulated_tests',
+  anywhere,
   'lifetimes.cpp',
   'random_use.cpp',
   'refusals.cpp',

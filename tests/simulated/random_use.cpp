@@ -121,13 +121,13 @@ class user {
         return simulated::destroy(std::exchange(graph.source, simulated::clone(graph.source))), 0;
       case 2: return simulated::update(graph.executable, graphs_[below(graphs_.size())].source), 0;
       case 3:
-      case 4:
-        with_source([&](std::size_t hash, const auto& source) {
-          cuvarargs::update_kernel_node(simulated::executable(graph.executable),
-                                        simulated::first_node(graph.source), verify, {1, 1},
-                                        &counts_, hash, source);
-        });
+      case 4: {
+        const cuvarargs::list values = list_of(below(100), static_cast<int>(random_()));
+        cuvarargs::update_kernel_node(simulated::executable(graph.executable),
+                                      simulated::first_node(graph.source), verify, {1, 1}, &counts_,
+                                      hash_of(values), values);
         return 0;
+      }
       default: return simulated::replay(graph.executable, stream), 1;
     }
   }

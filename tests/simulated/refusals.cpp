@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(fresh_devices, "a declared group is checked on the host") {
 }
 
 TEST_CASE_FIXTURE(fresh_devices, "each way of failing to start says what to do") {
-  define_kernel(large, "large", 32240);
+  define_kernel(large, "large", 3584);
   CHECK_REFUSED(NOT_GRID_CONSTANT, "declare the last parameter of large `const __grid_constant__`",
                 cuvarargs::launch(large, {1, 1}));
   const auto launch_with = [&](cudaError_t error) {
@@ -106,9 +106,9 @@ TEST_CASE_FIXTURE(fresh_devices, "each way of failing to start says what to do")
                "which is sm_86; it was launched from a file built for sm_90, sm_100",
                cuvarargs_explain_runtime_error(cudaErrorNoKernelImageForDevice, "", "900,1000"));
 
-  alignas(16) cuvarargs_header later{CUVARARGS_MAGIC, 2, 0, 64, 64, 0, 0, 64, 0, 0, 0, {}};
-  CHECK_STATUS(VERSION_MISMATCH, "format version 2", cuvarargs_check_pointers({&later, 64}));
-  later.version = 1;
+  alignas(16) cuvarargs_header later{CUVARARGS_MAGIC, 3, 0, 64, 64, 0, 0, 0, 64, 0, 0, 0, {}};
+  CHECK_STATUS(VERSION_MISMATCH, "format version 3", cuvarargs_check_pointers({&later, 64}));
+  later.version = 2;
   later.entry_count = 1;
   CHECK_STATUS(BAD_BYTES, "not a serialized list", cuvarargs_check_pointers({&later, 64}));
 }
@@ -120,7 +120,15 @@ TEST_CASE_FIXTURE(fresh_devices,
   CHECK_FALSE(cuvarargs::last_fault());
   CHECK_REFUSED(TYPE_MISMATCH, "argument 3: expected float, found double",
                 cuvarargs::synchronize());
+  CUstream on_first = stream;
   cudaSetDevice(1);
+  // E5: each device speaks of itself.
+  cuvarargs::launch(verify, {1, 1}, &counts, hash_of(list{}));
+  CHECK_FALSE(cuvarargs::last_fault());
+  cuvarargs::synchronize();
+  CHECK_STATUS(CUDA_ERROR, "launch failed",
+               cuvarargs_explain_runtime_error(cudaErrorLaunchFailure, "launch failed", nullptr));
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 3", cuvarargs::synchronize(on_first));
   cuvarargs::launch(trap, {1, 1});
   CHECK_REFUSED(TYPE_MISMATCH, "argument 3", cuvarargs::synchronize());
   cudaSetDevice(0);
@@ -139,6 +147,7 @@ TEST_CASE_FIXTURE(fresh_devices,
   };
   check(static_cast<float*>(nullptr));
   check(span{device, 4});
+  check(device + 4);  // E6
   check(data);
   check(cuvarargs::strided<float, 1>{device + 3, {4}, {-4}});
   CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "argument 1: this float* reaches", check(data + 0));
@@ -236,8 +245,11 @@ TEST_CASE_FIXTURE(fresh_devices, "a launch from C checks the ordinary parameters
   const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
   const auto launch = [&](const list& parameters) {
     list rest;
-    const cuvarargs_arguments arguments{sizeof arguments, cuvarargs::detail::bytes_of(parameters),
-                                        cuvarargs::detail::bytes_of(rest.push(0.5F)), nullptr,
+    const cuvarargs_arguments arguments{sizeof arguments,
+                                        cuvarargs::detail::bytes_of(parameters),
+                                        cuvarargs::detail::bytes_of(rest.push(0.5F)),
+                                        nullptr,
+                                        nullptr,
                                         nullptr};
     return cuvarargs_launch(&kernel, &config, &arguments);
   };
@@ -270,4 +282,43 @@ TEST_CASE_FIXTURE(fresh_devices, "a green context's stream serves its own device
   CHECK_REFUSED(WRONG_CONTEXT, "the stream belongs", cuvarargs::upload(values, memory, foreign));
   simulated::finish();
   CHECK(counts.right == 2);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "an integer that an ordinary parameter cannot hold is refused") {
+  const auto narrow =
+      +[](int value, const small_varargs /*rest*/) { seen = static_cast<float>(value); };
+  define_kernel(narrow, "narrow");
+  CHECK_REFUSED(INVALID_ARGUMENT, "argument 0: its value does not fit",
+                cuvarargs::launch(narrow, {1, 1}, 1L << 40));
+  cuvarargs::launch(narrow, {1, 1}, -7L);
+  CHECK(result() == -7);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "an option struct may be shorter or longer than this release's") {
+  struct {
+    cuvarargs_config known{sizeof known + 8, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
+    std::size_t later = 0;
+  } config;
+  const cuvarargs_kernel kernel{16, define_kernel(offset_sum, "offset_sum"),
+                                reinterpret_cast<CUkernel>(1), "not read"};
+  list parameters;
+  list rest;
+  const cuvarargs_arguments arguments{offsetof(cuvarargs_arguments, resident),
+                                      cuvarargs::detail::bytes_of(parameters.push(data + 1)),
+                                      cuvarargs::detail::bytes_of(rest.push(0.5F)),
+                                      reinterpret_cast<cuvarargs_resident*>(1),
+                                      nullptr,
+                                      nullptr};
+  CHECK(cuvarargs_launch(&kernel, &config.known, &arguments) == CUVARARGS_OK);
+  CHECK(result() == 2.5F);
+  config.later = 1;
+  CHECK_STATUS(VERSION_MISMATCH, "`config` sets a field past",
+               cuvarargs_launch(&kernel, &config.known, &arguments));
+
+  cuvarargs_memory usage[2] = {{16, 7, 7, 7, 7}, {7, 7, 7, 7, 7}};
+  CHECK(cuvarargs_memory_usage(usage) == CUVARARGS_OK);
+  CHECK((usage[0].struct_size == 16 && usage[0].device_in_use == 0 && usage[0].device_cached == 7));
+  usage[0].struct_size = sizeof usage[0] + 8;
+  CHECK(cuvarargs_memory_usage(usage) == CUVARARGS_OK);
+  CHECK((usage[1].struct_size == 0 && usage[1].device_in_use == 7));
 }

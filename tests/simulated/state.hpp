@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "simulated/device.hpp"
@@ -16,8 +17,7 @@ struct CUuserObject_st {
 
 struct CUgraphNode_st {
   std::size_t index;
-  CUfunction function;
-  std::vector<unsigned char> parameters;
+  std::function<void()> run;
 };
 
 struct CUgraph_st {
@@ -27,20 +27,32 @@ struct CUgraph_st {
 
 struct CUstream_st {
   CUcontext context = nullptr;
-  std::deque<std::function<void()>> queued;
+  unsigned long long id = 0;
+  std::deque<std::function<bool()>> queued;  // each gives false while it is held up
   std::size_t done = 0;
   CUgraph capture = nullptr;
   bool destroyed = false;
   bool green = false;
 
   std::size_t end() const { return done + queued.size(); }
-  void run_until(std::size_t position) {
-    while (done < position) {
-      queued.front()();
-      queued.pop_front();
-      ++done;
-    }
+  template <typename Work>
+  void enqueue(Work work) {
+    queued.emplace_back([work = std::move(work)] { return work(), true; });
   }
+  // False if a stall holds it up.
+  bool run_until(std::size_t position) {
+    for (; done < position; ++done) {
+      if (!queued.front()()) return false;
+      queued.pop_front();
+    }
+    return true;
+  }
+};
+
+// It outlives a reset, and so does its memory.
+struct CUmemPoolHandle_st {
+  CUcontext context;
+  std::size_t bytes = 0;
 };
 
 struct CUevent_st {
@@ -71,11 +83,17 @@ struct machine {
   statistics seen;
   unsigned queries = 0;
   int captures = 0;
+  unsigned long long last_stream_id = 0;
+  std::map<CUdeviceptr, std::pair<CUmemoryPool, std::vector<unsigned char>>> pooled;
+  std::set<CUstream> stalled;
+  unsigned queries_since_launch = 0;
 };
 
 inline machine& the_machine = *new machine;
 inline thread_local CUcontext current = nullptr;
 
 CUstream resolve(CUstream stream);
+// As the host would. A stall that is in the way times out.
+void wait_for(CUstream stream, std::size_t position);
 
 }  // namespace simulated

@@ -16,7 +16,10 @@ struct argument {
   u32 index;
   size_t offset;
 
-  CUVARARGS_INLINE elements referred() const { return list.elements_at(offset); }
+  CUVARARGS_INLINE elements referred() const {
+    list.require_unchanged();
+    return list.elements_at(offset);
+  }
 };
 
 template <u64 Type, typename Element = void>
@@ -109,6 +112,7 @@ CUVARARGS_INLINE bool reads_as(const argument& from, u64 found) {
 // For an argument whose type has been checked.
 template <typename T>
 CUVARARGS_INLINE T decode(const argument& from) {
+  from.list.require_unchanged();
   const problem why = codec<T>::inspect(from);
   if (rarely(why.status != CUVARARGS_OK)) from.list.fail(from.index, why);
   return codec<T>::decode(from);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cuvarargs/detail/list_view.hpp>
+#include <cuvarargs/detail/steering.cuh>
+#include <cuvarargs/tuning.hpp>
 
 #ifndef __CUDACC_RTC__
 #include <cuvarargs/error.hpp>
@@ -64,10 +66,46 @@ CUVARARGS_INLINE void report([[maybe_unused]] u64 mailbox, u32 index, problem wh
 // A list, and where its faults go.
 struct source : list_view {
   u64 mailbox;
+  // Of a list on the host: where its generation is kept, and what that was at first.
+  const u64* generation = nullptr;
+  u64 first_generation = 0;
+
+  CUVARARGS_INLINE void require_unchanged() const {
+#ifndef __CUDA_ARCH__
+    if (generation != nullptr &&
+        __atomic_load_n(generation, __ATOMIC_RELAXED) != first_generation) {
+      fail(0, {CUVARARGS_LIST_CHANGED});
+    }
+#endif
+  }
+
+  // A live list's header may have changed since the launch, so the envelope holds a stand-in.
+  CUVARARGS_INLINE void fetch_header_if_live(const u8* address) {
+    if (!rarely(header.magic == CUVARARGS_LIVE_MAGIC)) return;
+#ifdef __CUDA_ARCH__
+    // Global loads, unlike generic ones, let the compiler see that all threads get the same.
+    const auto* lines = reinterpret_cast<const uint4*>(address);
+    const uint4 loaded[] = {__ldg(lines), __ldg(lines + 1), __ldg(lines + 2), __ldg(lines + 3)};
+    const cuvarargs_u16 version = header.version;  // the same, and a constant
+    memcpy(&header, loaded, sizeof header);
+    header.version = version;
+    // A use of this byte that the compiler cannot rule out, and that changes nothing.
+    const u32 own = 32 * threadIdx.x % tuning::live_bytes_fetched_ahead;
+    header.name_slots = min(header.name_slots, CUVARARGS_MAX_ARGUMENTS | __ldg(address + own));
+#else
+    header = of(address).header;
+#endif
+  }
+
+  // The same faults, for another list.
+  CUVARARGS_INLINE source with(const list_view& other) const {
+    return {other, mailbox, generation, first_generation};
+  }
 
   // Each read starts with this; the compiler keeps the first. A group's hash covers it too.
   CUVARARGS_INLINE void require_version() const {
-    if (rarely(header.version != CUVARARGS_FORMAT_VERSION)) {
+    require_unchanged();
+    if (placed_later(header.version != CUVARARGS_FORMAT_VERSION)) {
       fail(0, {CUVARARGS_VERSION_MISMATCH, CUVARARGS_FORMAT_VERSION, header.version});
     }
   }

@@ -21,13 +21,13 @@ struct adam : adam_settings {
 };
 
 void launch_add(const add_batch& tensors, float alpha, cudaStream_t stream) {
-  cuvarargs::apply(add_scaled{alpha}, tensors, stream);
+  cuvarargs::apply_on_copies(add_scaled{alpha}, tensors, stream);
 }
 
 void launch_copy(const copy_batch& tensors, cudaStream_t stream) {
-  cuvarargs::apply(assign{}, tensors, stream);
+  cuvarargs::apply_on_copies(assign{}, tensors, stream);
 }
 
 void launch_adam(const adam_batch& tensors, adam_settings settings, cudaStream_t stream) {
-  cuvarargs::apply(adam{settings}, tensors, stream);
+  cuvarargs::apply_on_copies(adam{settings}, tensors, stream);
 }

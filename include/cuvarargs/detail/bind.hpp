@@ -1,8 +1,8 @@
 // Splits a launch's arguments into the kernel's ordinary parameters and its list.
 #pragma once
 
+#include <cuvarargs/live_list.hpp>
 #include <cuvarargs/reader.cuh>
-#include <cuvarargs/resident.hpp>
 #include <tuple>
 
 namespace cuvarargs::detail {
@@ -17,7 +17,9 @@ template <typename... Ts>
 class value_form {
  public:
   static constexpr size_t capacity =
-      ((sizeof(cuvarargs_header) + 4) + ... + (sizeof(cuvarargs_entry) + sizeof(Ts)));
+      ((sizeof(cuvarargs_header) + 4) + ... +
+       (sizeof(cuvarargs_entry) + (sizeof...(Ts) > 8 ? sizeof(cuvarargs_run) / 2 : 0) +
+        sizeof(Ts)));
 
   explicit value_form(const Ts&... values) {
     serializer first;
@@ -96,9 +98,12 @@ struct binder {
     compiled.parameter_count = parameters.size();
     compiled.group = group.data();
     compiled.group_size = group.size();
-    cuvarargs_arguments arguments{sizeof arguments, {}, {}, nullptr, &compiled};
+    cuvarargs_arguments arguments{sizeof arguments, {}, {}, nullptr, &compiled, nullptr};
     if constexpr (is_sole<resident, Rest...>) {
       arguments.resident = (rest.get(), ...);
+      check(submit(&arguments));
+    } else if constexpr (is_sole<live_list, Rest...>) {
+      arguments.live_list = (rest.get(), ...);
       check(submit(&arguments));
     } else {
       const auto submit_list = [&](cuvarargs_bytes bytes) {
@@ -123,13 +128,46 @@ constexpr bool ends_in_varargs() {
   return last;
 }
 
+// C++ would turn a fraction into an integer, and a pointer into a bool. Here that means that an
+// ordinary parameter was forgotten, and the list's first argument has taken its place.
+template <typename Argument, typename Parameter>
+constexpr bool converts() {
+  using given = std::decay_t<Argument>;
+  if constexpr (std::is_integral_v<Parameter> && !std::is_integral_v<given> &&
+                !std::is_enum_v<given>) {
+    if (!std::is_class_v<given> || number_type<given>() != 0) return false;
+  }
+  return std::is_convertible_v<Argument, Parameter>;
+}
+
+// An integer may change its type, but lose no bits.
+template <typename Parameter, typename Argument>
+void require_fits([[maybe_unused]] u32 index, [[maybe_unused]] const Argument& argument) {
+  if constexpr (std::is_integral_v<Parameter> && std::is_integral_v<Argument> &&
+                (sizeof(Parameter) < sizeof(Argument) || std::is_same_v<Parameter, bool>)) {
+    const bare<Argument> value = argument;
+    if (static_cast<bare<Argument>>(static_cast<Parameter>(value)) != value) {
+      throw_fault(CUVARARGS_INVALID_ARGUMENT, index, 0, 0,
+                  "its value does not fit the type of the kernel's ordinary parameter");
+    }
+  }
+}
+
+template <typename Parameters, typename Arguments, size_t... Ordinary>
+void require_all_fit([[maybe_unused]] const Arguments& arguments,
+                     std::index_sequence<Ordinary...> /*ordinary*/) {
+  (require_fits<std::tuple_element_t<Ordinary, Parameters>>(Ordinary,
+                                                            std::get<Ordinary>(arguments)),
+   ...);
+}
+
 template <typename Parameters, typename Arguments, size_t... Ordinary>
 constexpr bool fills(std::index_sequence<Ordinary...> /*ordinary*/) {
   if constexpr (std::tuple_size_v<Arguments> < sizeof...(Ordinary)) {
     return false;
   } else {
-    return (std::is_convertible_v<std::tuple_element_t<Ordinary, Arguments>,
-                                  std::tuple_element_t<Ordinary, Parameters>> &&
+    return (converts<std::tuple_element_t<Ordinary, Arguments>,
+                     std::tuple_element_t<Ordinary, Parameters>>() &&
             ...);
   }
 }
@@ -149,6 +187,7 @@ static void bind([[maybe_unused]] void (*kernel)(Parameters...), const Submit& s
                   "cuvarargs: give each of the kernel's ordinary parameters, in its order and of "
                   "its type (nullptr for a null pointer), and then the list");
   } else {
+    require_all_fit<all>(std::tie(arguments...), ordinary{});
     const void* symbol = reinterpret_cast<const void*>(kernel);
     decltype(binder_of<all>(ordinary{}))::bind(
         {symbol, find_function, memo_of(symbol), nullptr, 0, nullptr, 0}, submit,

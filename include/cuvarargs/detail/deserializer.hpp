@@ -1,5 +1,6 @@
-// Opens bytes from outside. Each argument is read with bounds checks and pushed again, and the
-// result must equal the input: a list has one encoding, so nothing stored has to be trusted.
+// Turns serialized bytes back into pushes. Each argument is read with bounds checks. For bytes from
+// outside the result must then equal the input: a list has one encoding, so nothing stored has to
+// be trusted.
 #pragma once
 
 #include <cuvarargs/detail/push_views.hpp>
@@ -7,11 +8,34 @@
 
 namespace cuvarargs::detail {
 
+// The sole argument of `value` stands in for argument `index`.
+struct replacement {
+  u32 index = ~0U;
+  cuvarargs_bytes value{};
+};
+
 class deserializer {
  public:
-  // Throws CUVARARGS_BAD_BYTES with the offset of the first byte that is found wrong.
+  // Gives a list of today's format, whichever the bytes have. Throws CUVARARGS_BAD_BYTES with the
+  // offset of the first byte that is found wrong.
   static serializer open(cuvarargs_bytes bytes) {
-    return deserializer{{static_cast<const u8*>(bytes.data), bytes.size, 0, 0}}.run();
+    if (bytes.data == nullptr && bytes.size != 0) {
+      throw_fault(CUVARARGS_INVALID_ARGUMENT, 0, 0, 0, "`data` is null");
+    }
+    deserializer checked{{static_cast<const u8*>(bytes.data), bytes.size, 0, 0, true}};
+    serializer opened{checked.header_.version};
+    checked.push_all(opened);
+    checked.compare(opened.seal());
+    if (opened.format_version() == CUVARARGS_FORMAT_VERSION) return opened;
+    serializer migrated;
+    copy(bytes, migrated);
+    return migrated;
+  }
+
+  // Pushes each argument of a valid list, with its name.
+  static void copy(cuvarargs_bytes bytes, serializer& target, replacement changed = {}) {
+    deserializer{{static_cast<const u8*>(bytes.data), bytes.size, 0, 0, false}}.push_all(target,
+                                                                                         changed);
   }
 
  private:
@@ -20,9 +44,10 @@ class deserializer {
     u64 size;
     u64 origin;  // within the outermost list
     u32 depth;
+    bool is_foreign;
   };
 
-  explicit deserializer(input bytes) : in_(bytes) {}
+  explicit deserializer(input bytes) : in_(bytes) { read_header(); }
 
   void require(bool holds, u64 offset, text why) const {
     if (!holds) throw_fault(CUVARARGS_BAD_BYTES, 0, 0, in_.origin + offset, why);
@@ -36,8 +61,8 @@ class deserializer {
     return value;
   }
 
-  serializer run() {
-    read_header();
+  void push_all(serializer& list, replacement changed = {}) {
+    list_ = &list;
     const std::vector<u32> slots = name_slots_by_index();
     const list_view tables{nullptr, header_};
     u64 value_bytes = 0;
@@ -45,29 +70,39 @@ class deserializer {
       const u64 place = header_.entries_offset + u64{16} * at.entry;
       const auto entry = fetch<cuvarargs_entry>(place);
       const u64 offset = entry.offset + u64{at.lap} * entry.stride;
-      require(is_valid_type(entry.type), place, "no such type");
-      require(offset + value_size(entry.type) <= in_.size, place + (at.lap == 0 ? 8 : 12),
+      u64 type = entry.type;
+      for (u32 odd = 0; odd < header_.odd_count; ++odd) {
+        const auto run = fetch<cuvarargs_run>(tables.runs_offset() + 16 * odd);
+        if (run.last == at.index) type = run.type;
+      }
+      require(is_valid_type(type), place, "no such type");
+      require(offset + value_size(type) <= in_.size, place + (at.lap == 0 ? 8 : 12),
               "the value lies outside the list");
-      value_bytes += value_size(entry.type);
+      value_bytes += value_size(type);
       require(value_bytes <= in_.size, 4, "the values outnumber the bytes");
       try {
-        push_argument(entry.type, offset);
+        at.index == changed.index ? push_replacement(changed.value) : push_argument(type, offset);
         if (!slots.empty() && slots[at.index] != 0) name_argument(slots[at.index]);
       } catch (const error& refused) {
-        if (refused.status() == CUVARARGS_BAD_BYTES) throw;
+        if (!in_.is_foreign || refused.status() == CUVARARGS_BAD_BYTES) throw;
         if (refused.status() == CUVARARGS_OUT_OF_MEMORY) throw;
         require(false, offset, refused.what());
       }
     }
-    compare();
-    return std::move(list_);
+  }
+
+  void push_replacement(cuvarargs_bytes value) {
+    deserializer sole{{static_cast<const u8*>(value.data), value.size, 0, 0, false}};
+    sole.header_.name_slots = 0;  // the argument keeps its own name
+    sole.push_all(*list_);
   }
 
   void read_header() {
     require(in_.size >= sizeof header_, in_.size, "the bytes end within the header");
     header_ = fetch<cuvarargs_header>(0);
     require(header_.magic == CUVARARGS_MAGIC, 0, "this is not a cuvarargs list");
-    require(header_.version == CUVARARGS_FORMAT_VERSION, 2, "this release has no such version");
+    require(header_.version >= 1 && header_.version <= CUVARARGS_FORMAT_VERSION, 2,
+            "this release has no such version");
     require(header_.count <= in_.size, 4, "the arguments outnumber the bytes");
     require(header_.bytes == in_.size, 8, "the list's size is not the number of bytes given");
     require(header_.entries_offset >= sizeof header_ && header_.entries_offset <= in_.size, 12,
@@ -78,14 +113,18 @@ class deserializer {
             16, "the number of entries does not fit the list");
     require(header_.period <= header_.entry_count && (header_.period != 0 || header_.count == 0),
             20, "the period does not fit the entries");
-    require(header_.names_offset == entries_end, 24, "the name table does not follow the entries");
-    require(entries_end + u64{32} * header_.name_slots <= in_.size, 28,
+    require(header_.odd_count <= CUVARARGS_MAX_ODD_ARGUMENTS, 22, "too many odd arguments");
+    require(header_.names_offset >= entries_end + u64{16} * header_.odd_count &&
+                header_.names_offset <= in_.size,
+            24, "the name table does not follow the entries");
+    require(header_.names_offset + u64{32} * header_.name_slots <= in_.size, 28,
             "the name table lies outside the list");
   }
 
   // For each argument, the offset of its name's slot or 0. Empty if there are no names.
   std::vector<u32> name_slots_by_index() const {
-    std::vector<u32> slots(header_.name_slots == 0 ? 0 : header_.count);
+    std::vector<u32> slots;
+    allocating(0, [&] { slots.resize(header_.name_slots == 0 ? 0 : header_.count); });
     for (u32 position = 0; position < header_.name_slots; ++position) {
       const u32 place = header_.names_offset + 32 * position;
       const auto slot = fetch<cuvarargs_name_slot>(place);
@@ -107,29 +146,33 @@ class deserializer {
 
   // Payload that `place` points to. It must lie past what has been pushed again, so no byte is
   // copied twice and the cost is linear.
-  const u8* payload(u64 offset, u64 count, u64 item_size, u64 place) const {
+  const u8* payload(u64 offset, u64 count, u64 item_size, u64 place) {
     const u64 end = header_.entries_offset;
-    require(offset >= list_.payload_end() && offset <= end && count <= (end - offset) / item_size,
-            place, "this points outside its part of the payload");
+    require(offset >= payload_taken_ && offset <= end && count <= (end - offset) / item_size, place,
+            "this points outside its part of the payload");
+    payload_taken_ = offset + count * item_size;
     return in_.data + offset;
   }
 
   // A bool that is neither 0 nor 1 would be undefined behaviour to read.
   const u8* valid_items(u64 type, const u8* items, u64 count) const {
-    if (is_pointer(type) || is_struct(type) || scalar_of(type).code != CUVARARGS_BOOL) return items;
+    if (!in_.is_foreign || is_pointer(type) || is_struct(type) ||
+        scalar_of(type).code != CUVARARGS_BOOL) {
+      return items;
+    }
     for (u64 index = 0; index < count * element_size(type); ++index) {
       require(items[index] <= 1, static_cast<u64>(items - in_.data) + index, "not a bool");
     }
     return items;
   }
 
-  const u8* copied_items(u64 type, u64 place, u64 count) const {
+  const u8* copied_items(u64 type, u64 place, u64 count) {
     return valid_items(type, payload(fetch<u64>(place), count, element_size(type), place), count);
   }
 
   void push_argument(u64 type, u64 place) {
     if (form_of(type) == CUVARARGS_FORM_VALUE) {
-      return list_.push_value(type, valid_items(type, in_.data + place, 1), value_size(type));
+      return list_->push_value(type, valid_items(type, in_.data + place, 1), value_size(type));
     }
     const elements referred{nullptr, fetch<cuvarargs_reference>(place)};
     const u64 offset = referred.reference.data;
@@ -137,11 +180,13 @@ class deserializer {
     if (form_of(type) == CUVARARGS_FORM_JAGGED) return push_any_rows(type, referred, place);
     const u8* bytes = payload(offset, referred.length(), 1, place);
     if (type == CUVARARGS_FORM_TEXT) {
-      return push_text(list_, {reinterpret_cast<const char*>(bytes), referred.length()});
+      return push_text(*list_, {reinterpret_cast<const char*>(bytes), referred.length()});
     }
     require(in_.depth < CUVARARGS_MAX_DEPTH, place, "lists are nested too deeply");
-    list_.push_nested(
-        deserializer{{bytes, referred.length(), in_.origin + offset, in_.depth + 1}}.run());
+    serializer inner{list_->format_version()};
+    deserializer{{bytes, referred.length(), in_.origin + offset, in_.depth + 1, in_.is_foreign}}
+        .push_all(inner);
+    list_->push_nested(inner);
   }
 
   static element_kind kind_of(u64 type) {
@@ -155,12 +200,12 @@ class deserializer {
     if (view.shaped()) {
       std::memcpy(stored, payload(view.length(), rank, 16, place + 8), size_t{16} * rank);
     }
-    const shape layout = make_shape(list_, element_size(type), rank, stored,
+    const shape layout = make_shape(*list_, element_size(type), rank, stored,
                                     view.in_list() ? nullptr : stored + rank);
     if (view.in_list()) {
-      push_copy(list_, element_of(type), copied_items(type, place, element_count(layout)), layout);
+      push_copy(*list_, element_of(type), copied_items(type, place, element_count(layout)), layout);
     } else {
-      push_view(list_, kind_of(type), view.data(), layout);
+      push_address_view(*list_, kind_of(type), view.data(), layout);
     }
   }
 
@@ -174,9 +219,9 @@ class deserializer {
               row.length()};
     };
     if (copied) {
-      push_jagged(list_, element_of(type), rows.length(), row_at);
+      push_jagged(*list_, element_of(type), rows.length(), row_at);
     } else {
-      push_jagged_view(list_, kind_of(type), rows.length(), row_at);
+      push_jagged_view(*list_, kind_of(type), rows.length(), row_at);
     }
   }
 
@@ -184,11 +229,10 @@ class deserializer {
     const auto slot = fetch<cuvarargs_name_slot>(place);
     require(u64{slot.name_offset} + slot.length <= in_.size, place + 28,
             "the name lies outside the list");
-    list_.name_last({reinterpret_cast<const char*>(in_.data + slot.name_offset), slot.length});
+    list_->name_last({reinterpret_cast<const char*>(in_.data + slot.name_offset), slot.length});
   }
 
-  void compare() const {
-    const cuvarargs_bytes again = list_.seal();
+  void compare(cuvarargs_bytes again) const {
     const u8* end = in_.data + std::min<u64>(in_.size, again.size);
     const u8* differs = std::mismatch(in_.data, end, static_cast<const u8*>(again.data)).first;
     require(differs == end, static_cast<u64>(differs - in_.data),
@@ -197,7 +241,8 @@ class deserializer {
 
   input in_;
   cuvarargs_header header_{};
-  serializer list_;
+  u64 payload_taken_ = sizeof header_;
+  serializer* list_ = nullptr;
 };
 
 }  // namespace cuvarargs::detail

@@ -61,9 +61,11 @@ struct located {
   u32 offset;
 };
 
-CUVARARGS_INLINE located locate_by(const cuvarargs_entry& entry, cursor at) {
-  return {entry.type, entry.offset + at.lap * entry.stride};
-}
+// An argument of the wrong type; with a type of 0, none.
+struct misfit {
+  u64 type;
+  u32 index;
+};
 
 // The elements of a view, text or row.
 struct elements {
@@ -128,16 +130,65 @@ struct list_view {
     return header.entries_offset + 16 * at.entry;
   }
 
+  CUVARARGS_INLINE u32 runs_offset() const {
+    return header.entries_offset + 16 * header.entry_count;
+  }
+
+  CUVARARGS_INLINE located locate_by(const cuvarargs_entry& entry, cursor at) const {
+    located found{entry.type, entry.offset + at.lap * entry.stride};
+    CUVARARGS_UNROLL(1)
+    for (u32 odd = 0; rarely(odd < header.odd_count); ++odd) {
+      const auto run = fetch<aligned<cuvarargs_run>>(runs_offset() + 16 * odd).record;
+      found.type = run.last == at.index ? run.type : found.type;
+    }
+    return found;
+  }
+
   CUVARARGS_INLINE located locate(cursor at) const {
     return locate_by(fetch<aligned<cuvarargs_entry>>(entry_offset(at)).record, at);
   }
 
+  // Whether the runs alone show that the arguments from `first` on are groups of `size` members.
+  // accepts(member, type) says whether that member may have that type.
+  CUVARARGS_ANY_CALLER
+  template <typename Accepts>
+  CUVARARGS_INLINE bool runs_fit(u32 first, u32 size, const Accepts& accepts) const {
+    bool fits = runs_offset() != header.names_offset;
+    CUVARARGS_UNROLL(1)
+    for (u32 offset = runs_offset(); offset < header.names_offset; offset += 16) {
+      const auto run = fetch<aligned<cuvarargs_run>>(offset).record;
+      if (run.last < first && run.step != 0) break;  // so do all later ones
+      // After `size` steps it meets the same members again.
+      CUVARARGS_UNROLL(1)
+      for (u32 steps = 0; steps < size && first + steps * run.step <= run.last; ++steps) {
+        fits &= accepts((run.last - steps * run.step - first) % size, run.type);
+        if (run.step % size == 0) break;
+      }
+    }
+    return fits;
+  }
+
   // If the arguments from `first` up to this index are groups of `size` types, so are all the rest.
   CUVARARGS_INLINE u32 group_horizon(u32 first, u32 size) const {
+    if (header.odd_count != 0) return header.count;
     const u32 steady = first > first_repeated() ? first : first_repeated();
     const bool in_step = header.period == size || header.period == 1;
     const u32 horizon = steady + (in_step ? size : size * header.period);
     return horizon < header.count ? horizon : header.count;
+  }
+
+  // The first argument from `first` on that breaks such groups.
+  CUVARARGS_ANY_CALLER
+  template <typename Accepts>
+  CUVARARGS_INLINE misfit first_misfit(u32 first, u32 size, const Accepts& accepts) const {
+    if (first == header.count || runs_fit(first, size, accepts)) return {};
+    const u32 horizon = group_horizon(first, size);
+    CUVARARGS_UNROLL(1)
+    for (cursor at = seek(first); at.index < horizon; advance(at)) {
+      const u64 type = locate(at).type;
+      if (!accepts((at.index - first) % size, type)) return {type, at.index};
+    }
+    return {};
   }
 
   CUVARARGS_INLINE elements elements_at(size_t offset) const {

@@ -5,10 +5,11 @@
 
 namespace cuvarargs::detail {
 
-// The names of a list under construction, hashed into the slots that they will be serialized in.
+// The names of a list under construction, hashed as they will be when serialized.
 class name_table {
  public:
-  u32 slot_count() const { return static_cast<u32>(slots_.size() / sizeof(u32)); }
+  // Of the serialized table: the least power of two that is twice the names.
+  u32 slot_count() const { return count() == 0 ? 0 : 1U << (32 - __builtin_clz(2 * count() - 1)); }
 
   // The slots, then the characters, padded to 16.
   u32 serialized_size() const {
@@ -33,7 +34,7 @@ class name_table {
       if (probes == max_probes)
         throw_fault(CUVARARGS_LIMIT_EXCEEDED, index, probes, probes + 1, "colliding names");
     }
-    const bool must_grow = 2 * (count() + 1) > slot_count();
+    const bool must_grow = 2 * (count() + 1) > own_slot_count();
     if (must_grow) slots_.reserve(slots_.size() + 2 * sizeof(u32), index);
     names_.reserve(sizeof added, index);
     characters_.reserve(round_up(added.length, 8), index);
@@ -50,34 +51,41 @@ class name_table {
     }
   }
 
-  // Forgets the names of argument `index` and later.
+  // Forgets the names of argument `index` and later, in time that follows their number. For that
+  // the slots may stay twice as many as they need be.
   void truncate(u32 index) {
-    u32 kept = index == 0 ? 0 : count();
-    while (kept > 0 && at(kept - 1).index >= index) --kept;
-    if (kept == count()) return;
-    characters_.resize(at(kept).offset);
-    names_.resize(kept * sizeof(name));
-    rehash();
+    if (index == 0) {
+      characters_.resize(0), names_.resize(0), slots_.resize(0);
+      return;
+    }
+    while (count() > 0 && at(count() - 1).index >= index) {
+      const name last = at(count() - 1);
+      u32 position = last.hash;
+      while (slot(position) != count()) ++position;
+      set_slot(position, 0);  // no other name passed over it, as it came last
+      characters_.resize(last.offset);
+      names_.resize(names_.size() - sizeof last);
+    }
+    if (own_slot_count() > 2 * slot_count()) rehash();
   }
 
   // `list` is complete but for its name table, which goes to `table`.
   void serialize(const list_view& list, u8* table) const {
     if (count() == 0) return;
     const u32 slot_bytes = 32 * slot_count();
-    std::memset(table + serialized_size() - 8, 0, 8);
+    std::memset(table, 0, serialized_size());
     std::memcpy(table + slot_bytes, characters_.data(), characters_.size());
-    for (u32 position = 0; position < slot_count(); ++position) {
-      cuvarargs_name_slot serialized{};
-      if (slot(position) != 0) {
-        const name each = at(slot(position) - 1);
-        const located value = list.locate(list.seek(each.index));
-        serialized = {characters_.item<u64>(each.offset / 8),
-                      each.length,
-                      value.offset,
-                      value.type,
-                      each.index,
-                      list.header.names_offset + slot_bytes + each.offset};
-      }
+    for (u32 number = 0; number < count(); ++number) {
+      const name each = at(number);
+      u32 position = each.hash & (slot_count() - 1);
+      while (list.slot(position).length != 0) position = (position + 1) & (slot_count() - 1);
+      const located value = list.locate(list.seek(each.index));
+      const cuvarargs_name_slot serialized{characters_.item<u64>(each.offset / 8),
+                                           each.length,
+                                           value.offset,
+                                           value.type,
+                                           each.index,
+                                           list.header.names_offset + slot_bytes + each.offset};
       std::memcpy(table + position * sizeof serialized, &serialized, sizeof serialized);
     }
   }
@@ -99,20 +107,22 @@ class name_table {
   u32 count() const { return static_cast<u32>(names_.size() / sizeof(name)); }
   name at(u32 number) const { return names_.item<name>(number); }
   // One more than the number of the name in this slot, or 0.
-  u32 slot(u32 position) const { return slots_.item<u32>(position & (slot_count() - 1)); }
+  u32 slot(u32 position) const { return slots_.item<u32>(position & (own_slot_count() - 1)); }
+  u32 own_slot_count() const { return static_cast<u32>(slots_.size() / sizeof(u32)); }
 
   void place(u32 number) {
     u32 position = at(number).hash;
     while (slot(position) != 0) ++position;
-    const u32 occupant = number + 1;
-    std::memcpy(slots_.data() + sizeof occupant * (position & (slot_count() - 1)), &occupant,
+    set_slot(position, number + 1);
+  }
+
+  void set_slot(u32 position, u32 occupant) {
+    std::memcpy(slots_.data() + sizeof occupant * (position & (own_slot_count() - 1)), &occupant,
                 sizeof occupant);
   }
 
   void rehash() {
-    size_t slots = count() == 0 ? 0 : 2;
-    while (slots < size_t{2} * count()) slots *= 2;
-    slots_.resize(slots * sizeof(u32));
+    slots_.resize(slot_count() * sizeof(u32));
     std::memset(slots_.data(), 0, slots_.size());
     for (u32 number = 0; number < count(); ++number) place(number);
   }

@@ -43,11 +43,11 @@ inline constexpr bool is_plain_value = false;
 template <typename T>
 inline constexpr bool is_plain_value<T, std::enable_if_t<pusher<T>::is_value>> = true;
 
-// A constant array of char is a literal; any other array is elements.
+// A constant array of char is text, up to its first zero; any other array is elements.
 template <typename T>
 [[gnu::always_inline]] inline void push_argument(serializer& list, T& argument) {
   if constexpr (std::rank_v<T> == 1 && std::is_same_v<std::remove_extent_t<T>, const char>) {
-    push_text(list, {argument, sizeof(T) - (argument[sizeof(T) - 1] == '\0' ? 1 : 0)});
+    push_text(list, {argument, strnlen(argument, sizeof(T))});
   } else if constexpr (std::is_volatile_v<T> && std::is_scalar_v<T>) {
     pusher<std::remove_cv_t<T>>::push(list, static_cast<std::remove_cv_t<T>>(argument));
   } else {
@@ -152,8 +152,9 @@ struct sequence<std::string> : host_rows<std::string> {};
 template <typename T>
 struct sequence<cuda::std::span<T>> {
   static void push(serializer& list, const cuda::std::span<T>* rows, size_t count) {
-    push_jagged_view(list, kind_of<T>(), count,
-                     [&](u64 row) { return cuvarargs_row{rows[row].data(), rows[row].size()}; });
+    push_jagged_view(list, kind_of<T>(), count, [&](u64 row) {
+      return outside_lists(list, {rows[row].data(), rows[row].size()});
+    });
   }
 };
 
@@ -174,7 +175,8 @@ struct pusher<std::array<T, N>> : container_pusher<std::array<T, N>> {};
 template <typename Allocator>
 struct pusher<std::vector<bool, Allocator>> {
   static void push(serializer& list, const std::vector<bool, Allocator>& bits) {
-    const std::vector<u8> bytes(bits.begin(), bits.end());
+    std::vector<u8> bytes;
+    allocating(list.count(), [&] { bytes.assign(bits.begin(), bits.end()); });
     push_array(list, type_of<bool>, {bytes.data(), bytes.size()});
   }
 };
@@ -183,7 +185,7 @@ struct sequence<std::vector<bool, Allocator>> {
   static void push(serializer& list, const std::vector<bool, Allocator>* rows, size_t count) {
     std::vector<u8> bytes;
     push_jagged(list, type_of<bool>, count, [&](u64 row) {
-      bytes.assign(rows[row].begin(), rows[row].end());
+      allocating(list.count(), [&] { bytes.assign(rows[row].begin(), rows[row].end()); });
       return cuvarargs_row{bytes.data(), bytes.size()};
     });
   }

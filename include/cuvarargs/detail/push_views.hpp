@@ -114,17 +114,13 @@ inline cuvarargs_reference copied_row(serializer& list, u64 element, cuvarargs_r
   return {list.append(row.data, bytes, alignment), row.length | CUVARARGS_IN_LIST};
 }
 
-inline void push_span(serializer& list, element_kind element, cuvarargs_row span) {
-  list.push_reference(view_type(element.type, element.read_only, 1, layout_mask),
-                      device_row(list, element, span));
-}
-
 inline void push_array(serializer& list, u64 element, cuvarargs_row array) {
   list.push_reference(view_type(element, true, 1, layout_mask),
                       copied_row(list, element, array, 16));
 }
 
-inline void push_view(serializer& list, element_kind element, const void* data, const shape& view) {
+inline void push_address_view(serializer& list, element_kind element, const void* data,
+                              const shape& view) {
   const u64 count = element_count(view);
   require_data(list.count(), data, count, element.alignment);
   for (u32 dimension = 0; dimension < view.rank; ++dimension) {
@@ -169,6 +165,28 @@ inline void push_copy(serializer& list, u64 element, const void* data, const sha
   }
   list.push_reference(view_type(element, true, view.rank, layout),
                       {offset, length | CUVARARGS_IN_LIST});
+}
+
+// A view that a reader on the host gave points into its list, which the device cannot see. So these
+// two copy such a view's elements, and the third refuses it.
+
+inline void push_view(serializer& list, element_kind element, const void* data, const shape& view) {
+  if (cuvarargs_is_watched(data) != 0) return push_copy(list, element.type, data, view);
+  push_address_view(list, element, data, view);
+}
+
+inline void push_span(serializer& list, element_kind element, cuvarargs_row span) {
+  if (cuvarargs_is_watched(span.data) != 0) return push_array(list, element.type, span);
+  list.push_reference(view_type(element.type, element.read_only, 1, layout_mask),
+                      device_row(list, element, span));
+}
+
+inline cuvarargs_row outside_lists(const serializer& list, cuvarargs_row row) {
+  if (row.length != 0 && cuvarargs_is_watched(row.data) != 0) {
+    refuse(list,
+           "a row lies within a list on the host: push the rows as vectors, which are copied");
+  }
+  return row;
 }
 
 // `reference_to(i)` serializes row i.

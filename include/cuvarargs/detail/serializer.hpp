@@ -3,9 +3,10 @@
 
 #include <atomic>
 #include <cuvarargs/detail/name_table.hpp>
-#include <cuvarargs/detail/period.hpp>
+#include <cuvarargs/detail/type_tables.hpp>
 #include <mutex>
 #include <new>
+#include <utility>
 
 namespace cuvarargs::detail {
 
@@ -17,6 +18,7 @@ struct list_parts {
   name_table names;
   u64 large_value_bytes = 0;
   u32 depth = 0;
+  u32 version = CUVARARGS_FORMAT_VERSION;
 };
 
 // A push appends a type and a value. The tables are worked out once, when the bytes are asked for.
@@ -24,6 +26,8 @@ struct list_parts {
 class serializer : list_parts {
  public:
   serializer() { front.resize(sizeof(cuvarargs_header)); }
+  // Writes an earlier format, to check a list that has it.
+  explicit serializer(u32 format_version) : serializer() { version = format_version; }
   serializer(const serializer& other) : serializer(other, std::lock_guard{other.sealing_}) {}
   serializer(serializer&& other) noexcept { take(other); }
   serializer& operator=(const serializer& other) { return *this = serializer{other}; }
@@ -31,9 +35,10 @@ class serializer : list_parts {
     if (this != &other) take(other);
     return *this;
   }
-  ~serializer() = default;
+  ~serializer() { unwatch(); }
 
   u32 count() const { return static_cast<u32>(types.size() / sizeof(u64)); }
+  u32 format_version() const { return version; }
   u32 payload_end() const { return static_cast<u32>(front.size()); }
   u8* at(u32 offset) { return front.data() + offset; }
 
@@ -108,6 +113,7 @@ class serializer : list_parts {
       throw;
     }
     outgrown_.reset();
+    if (payload_end() != before.payload_end) unwatch();
   }
 
   // Valid until the list changes. Any number of threads may ask at once.
@@ -119,17 +125,43 @@ class serializer : list_parts {
     return {front.data(), list_view::of(front.data()).header.bytes};
   }
 
+  // For one who goes on reading the bytes: a number that changes when they are no longer valid.
+  const u64* watch() const {
+    const u8* first = static_cast<const u8*>(bytes().data);
+    const std::lock_guard lock{sealing_};
+    if (generation_ == nullptr) {
+      const size_t header_size = sizeof(cuvarargs_header);
+      check(cuvarargs_watch({first + header_size, front.size() - header_size}, &generation_));
+    }
+    return generation_;
+  }
+
+  // Changes values or payload of the sealed list, which stays sealed.
+  void overwrite(size_t offset, cuvarargs_bytes bytes) {
+    if (bytes.size == 0) return;
+    std::memcpy(front.data() + offset, bytes.data, bytes.size);
+    const cuvarargs_header header = list_view::of(front.data()).header;
+    for (u32 lane = 0; lane < lane_count; ++lane) {
+      const size_t within = offset - (header.lane_ends[lane] - lanes[lane].size());
+      if (within < lanes[lane].size())
+        std::memcpy(lanes[lane].data() + within, bytes.data, bytes.size);
+    }
+  }
+
   // For a list that no other thread can see.
   cuvarargs_bytes seal() const {
-    const repetition repeat = find_repetition(types.data(), count());
+    unwatch();
+    const type_tables tables{types.data(), count(), version};
+    const repetition repeat = tables.repeat();
     cuvarargs_header header{};
     header.magic = CUVARARGS_MAGIC;
-    header.version = CUVARARGS_FORMAT_VERSION;
+    header.version = static_cast<cuvarargs_u16>(version);
     header.count = count();
     header.entries_offset = static_cast<u32>(round_up(front.size(), 16));
     header.entry_count = repeat.entry_count;
-    header.period = repeat.period;
-    header.names_offset = header.entries_offset + 16 * repeat.entry_count;
+    header.period = static_cast<cuvarargs_u16>(repeat.period);
+    header.odd_count = static_cast<cuvarargs_u16>(tables.odd_count());
+    header.names_offset = header.entries_offset + 16 * (repeat.entry_count + tables.run_count());
     header.name_slots = names.slot_count();
     header.bytes = header.names_offset + names.serialized_size();
     u32 lane_offsets[lane_count];
@@ -138,9 +170,7 @@ class serializer : list_parts {
       lane_offsets[lane] = header.bytes + (lane == word_lane ? size % 8 : 0);
       header.lane_ends[lane] = header.bytes = lane_offsets[lane] + size;
     }
-    group_summary group;
-    for (u32 index = count() - repeat.period; index < count(); ++index)
-      group.add(types.item<u64>(index));
+    const group_summary group = tables.summary();
     header.group_hash = group.hash;
     header.group_const = group.const_members;
     front.reserve(header.bytes - front.size(), count());
@@ -153,7 +183,7 @@ class serializer : list_parts {
       if (lanes[lane].size() == 0) continue;
       std::memcpy(first + lane_offsets[lane], lanes[lane].data(), lanes[lane].size());
     }
-    write_entries(first + header.entries_offset, repeat, lane_offsets);
+    write_entries(first + header.entries_offset, tables, lane_offsets);
     names.serialize({first, header}, first + header.names_offset);
     sealed_count_.store(count(), std::memory_order_release);
     return {first, header.bytes};
@@ -175,10 +205,15 @@ class serializer : list_parts {
   void take(serializer& other) {
     static_cast<list_parts&>(*this) = std::move(static_cast<list_parts&>(other));
     unseal();
+    unwatch();
     other.clear();
   }
 
   void unseal() { sealed_count_.store(unsealed, std::memory_order_relaxed); }
+
+  void unwatch() const {
+    if (generation_ != nullptr) cuvarargs_unwatch(std::exchange(generation_, nullptr));
+  }
 
   void restore(const mark& before) {
     for (u32 index = before.count; index < count(); ++index) {
@@ -191,6 +226,7 @@ class serializer : list_parts {
     large_value_bytes = before.large_value_bytes;
     depth = before.depth;
     unseal();
+    unwatch();
   }
 
   void require_bulk(u64 more) const {
@@ -210,7 +246,11 @@ class serializer : list_parts {
     lane.reserve(size, count());
   }
 
-  void write_entries(u8* entries, repetition repeat, u32* lane_offsets) const {
+  // And the runs behind them.
+  void write_entries(u8* entries, const type_tables& tables, u32* lane_offsets) const {
+    const repetition repeat = tables.repeat();
+    std::copy_n(reinterpret_cast<const u8*>(tables.runs()), 16 * tables.run_count(),
+                entries + 16 * repeat.entry_count);
     const u32 first_repeated = repeat.entry_count - repeat.period;
     u32 strides[lane_count] = {};
     for (u32 index = first_repeated; index < repeat.entry_count; ++index) {
@@ -218,7 +258,7 @@ class serializer : list_parts {
       strides[lane_of(size)] += size;
     }
     for (u32 index = 0; index < repeat.entry_count; ++index) {
-      const auto type = types.item<u64>(index);
+      const u64 type = tables.entry_type(index);
       const u32 lane = lane_of(value_size(type));
       const cuvarargs_entry entry{type, lane_offsets[lane],
                                   index < first_repeated ? 0 : strides[lane]};
@@ -230,6 +270,7 @@ class serializer : list_parts {
   heap_block outgrown_;  // the payload as it was when the transaction began
   mutable std::atomic<u32> sealed_count_{unsealed};
   mutable std::mutex sealing_;
+  mutable const u64* generation_ = nullptr;  // while it is watched
 };
 
 }  // namespace cuvarargs::detail

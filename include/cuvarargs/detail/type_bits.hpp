@@ -98,17 +98,23 @@ CUVARARGS_INLINE constexpr u64 accepting_mask(u64 wanted) {
 
 // What the header says of a group of types, and what a reader's group is compared with.
 struct group_summary {
-  u64 hash = CUVARARGS_FORMAT_VERSION;
+  u64 hash = CUVARARGS_FORMAT_VERSION;  // so that a kernel of another version finds no match
   u32 const_members = 0;
   u32 size = 0;
 
+  CUVARARGS_INLINE static constexpr u64 const_bit(u64 type) {
+    return type &
+           (form_of(type) == CUVARARGS_FORM_VALUE ? CUVARARGS_POINTEE_CONST : CUVARARGS_READ_ONLY);
+  }
+  // No read asks for both layouts.
+  CUVARARGS_INLINE static constexpr u64 hashed_bits(u64 type) {
+    const u64 implied = (type & CUVARARGS_ROW_MAJOR) != 0 ? CUVARARGS_COLUMN_MAJOR : 0;
+    return type & ~(const_bit(type) | implied);
+  }
+
   CUVARARGS_INLINE constexpr void add(u64 type) {
-    const u64 const_bit =
-        form_of(type) == CUVARARGS_FORM_VALUE ? CUVARARGS_POINTEE_CONST : CUVARARGS_READ_ONLY;
-    const u64 implied =
-        (type & CUVARARGS_ROW_MAJOR) != 0 ? CUVARARGS_COLUMN_MAJOR : 0;  // no read asks for both
-    hash = mix(hash, type & ~(const_bit | implied));
-    const_members |= ((type & const_bit) != 0 ? 1U : 0U) << size++;
+    hash = mix(hash, hashed_bits(type));
+    const_members |= (const_bit(type) != 0 ? 1U : 0U) << size++;
   }
 };
 

@@ -1,0 +1,101 @@
+// What the C++ headers ask about a batch.
+#include <algorithm>
+#include <cstring>
+#include <cuvarargs/tuning.hpp>
+
+#include "launch/overlap.hpp"
+
+using namespace cuvarargs::lib;
+
+namespace {
+
+// A batch whose overlaps were worked out. Each step of a loop tends to build the last step's
+// batches again, with other values in the columns that are not pointers.
+class known_order {
+ public:
+  std::vector<u32> launches;
+  u64 elements = 0;
+
+  bool is_of(const cuvarargs_items& batch) const {
+    if (items_.size() != words_of(batch) || item_size_ != batch.item_size ||
+        !are_equal(columns_, batch.columns, batch.column_count) ||
+        !are_equal(long_items_, batch.long_items, batch.long_item_count)) {
+      return false;
+    }
+    const auto* given = static_cast<const u8*>(batch.items);
+    for (size_t first = 0; first < items_.size(); first += mask_.size()) {
+      const size_t count = std::min(mask_.size(), items_.size() - first);
+      const u8* stretch = given + 8 * first;
+      if (std::memcmp(stretch, &items_[first], 8 * count) == 0) continue;
+      u64 differing = 0;
+      for (size_t word = 0; word < count; ++word) {
+        differing |= (load<u64>(stretch + 8 * word) ^ items_[first + word]) & mask_[word];
+      }
+      if (differing != 0) return false;
+    }
+    return true;
+  }
+
+  // If it throws, this is of no batch.
+  void work_out(const cuvarargs_items& batch) {
+    item_size_ = 0;
+    const footprint touched{batch};
+    launches = order_items(touched);
+    elements = touched.elements();
+    columns_.assign(batch.columns, batch.columns + batch.column_count);
+    long_items_.assign(batch.long_items, batch.long_items + batch.long_item_count);
+    items_.resize(words_of(batch));
+    std::memcpy(items_.data(), batch.items, 8 * items_.size());
+    mask_.assign(std::min<size_t>(batch.item_count, 64) * batch.item_size / 8, 0);
+    for (size_t start = 0; start < 8 * mask_.size(); start += batch.item_size) {
+      u8* item = reinterpret_cast<u8*>(mask_.data()) + start;
+      std::memset(item + batch.length_offset, 0xFF, sizeof(u32));
+      for (const cuvarargs_column& each : columns_)
+        std::memset(item + each.offset, 0xFF, sizeof(u64));
+    }
+    item_size_ = batch.item_size;
+  }
+
+ private:
+  // An item with a pointer in it is whole words.
+  static size_t words_of(const cuvarargs_items& batch) {
+    return batch.item_count * batch.item_size / 8;
+  }
+
+  template <typename Record>
+  static bool are_equal(const std::vector<Record>& known, const Record* given, size_t count) {
+    return known.size() == count &&
+           (count == 0 || std::memcmp(known.data(), given, count * sizeof(Record)) == 0);
+  }
+
+  std::vector<cuvarargs_column> columns_;
+  std::vector<cuvarargs_long_item> long_items_;
+  std::vector<u64> items_;
+  size_t item_size_ = 0;
+  std::vector<u64> mask_;  // of the addresses and lengths in a stretch of items
+};
+
+// The newest comes first.
+const known_order& remembered_order(const cuvarargs_items& batch) {
+  thread_local known_order known[cuvarargs::tuning::remembered_batches];
+  known_order* found = std::find_if(std::begin(known), std::end(known),
+                                    [&](const known_order& each) { return each.is_of(batch); });
+  if (found == std::end(known)) (--found)->work_out(batch);
+  std::rotate(known, found, found + 1);
+  return known[0];
+}
+
+}  // namespace
+
+cuvarargs_status cuvarargs_order_items(const cuvarargs_items* batch, const cuvarargs_u32** launches,
+                                       cuvarargs_u64* elements) {
+  return guarded([&] {
+    const cuvarargs_items given = read_options(batch, "batch");
+    *non_null(launches, "launches") = nullptr;
+    *non_null(elements, "elements") = 0;
+    if (given.column_count == 0 || given.item_count == 0) return;
+    const known_order& order = remembered_order(given);
+    *elements = order.elements;
+    if (!order.launches.empty()) *launches = order.launches.data();
+  });
+}
