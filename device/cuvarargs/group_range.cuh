@@ -171,8 +171,8 @@ class group_range {
     return invoke(detail::group_of<detail::types<Ts...>>{}, group, members{});
   }
 
-  // `twin` is the list again, through another cache.
-  template <typename Function>
+  // `twin` is the list again, through another cache. With no `Unrolling` the compiler chooses.
+  template <u32 Unrolling = 0, typename Function>
   CUVARARGS_INLINE void for_each(Function& function,
                                  [[maybe_unused]] const detail::u8* twin = nullptr) const {
     if constexpr (width == 1 && lane_bytes(0, 1) == 4 && (__is_trivially_copyable(Ts) && ...)) {
@@ -181,6 +181,10 @@ class group_range {
       } else {
         for_each_word<Ts...>(function, list_.base);
       }
+    } else if constexpr (Unrolling != 0) {
+      CUVARARGS_UNROLL(Unrolling)
+      for (int group = 0; group < static_cast<int>(size_); ++group)
+        invoke(function, static_cast<u32>(group), members{});
     } else {
       for (int group = 0; group < static_cast<int>(size_); ++group)
         invoke(function, static_cast<u32>(group), members{});

@@ -135,7 +135,7 @@ class varargs_reader {
       group_range<Ts...> groups = given;
       if (detail::placed_later(!summarized)) groups = checked_groups<Ts...>();
       if (detail::placed_later(!in_slab_)) {
-        groups.for_each(function);
+        groups.template for_each<tuning::generic_loop_unrolling>(function);
       } else {
         groups.through(slab_).for_each(function, elsewhere_);
       }
@@ -184,7 +184,9 @@ class varargs_reader {
   CUVARARGS_INLINE group_range<Ts...> checked_groups() const {
     list_.require_unchanged();
     group_range<Ts...>::check(list_.base, list_.mailbox, next_.index);
-    return {list_.with(detail::list_view::of(list_.base)), next_.index};
+    detail::source list = as_given();
+    list.fetch_header_if_live(elsewhere_);
+    return {list, next_.index};
   }
 
   CUVARARGS_INLINE void require_index(size_t index) const {

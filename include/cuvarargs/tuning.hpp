@@ -25,6 +25,9 @@ inline constexpr u32 constant_cache_bytes = 2048;
 inline constexpr u32 blocks_in_two_waves = 2048;
 // Reading a slab through two caches adds latency, which only a grid that fills the GPU can hide.
 inline constexpr u32 blocks_that_fill_a_gpu = 512;
+// Left to itself ptxas unrolls a loop of generic loads 16 times, which can take a kernel past 32
+// registers and so cost it a quarter of its threads.
+inline constexpr u32 generic_loop_unrolling = 8;
 // A warp fetches this much of a live list along with its header, a sector for each thread, so that
 // a short list costs one cache miss rather than three in a row.
 inline constexpr u32 live_bytes_fetched_ahead = 1024;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cuvarargs/detail/list_view.hpp>
-#include <cuvarargs/detail/steering.cuh>
 #include <cuvarargs/tuning.hpp>
 
 #ifndef __CUDACC_RTC__
@@ -105,7 +104,7 @@ struct source : list_view {
   // Each read starts with this; the compiler keeps the first. A group's hash covers it too.
   CUVARARGS_INLINE void require_version() const {
     require_unchanged();
-    if (placed_later(header.version != CUVARARGS_FORMAT_VERSION)) {
+    if (rarely(header.version != CUVARARGS_FORMAT_VERSION)) {
       fail(0, {CUVARARGS_VERSION_MISMATCH, CUVARARGS_FORMAT_VERSION, header.version});
     }
   }

@@ -34,9 +34,9 @@ CUVARARGS_HOST_DEVICE __attribute__((noinline)) void report_named(u64 mailbox, u
 template <typename T>
 CUVARARGS_INLINE T read_named(const source& list, text name) {
   list.require_version();
-  if (placed_later(!has_names(list))) list.fail(0, {CUVARARGS_NAME_NOT_FOUND}, name);
+  if (rarely(!has_names(list))) list.fail(0, {CUVARARGS_NAME_NOT_FOUND}, name);
   const cuvarargs_name_slot slot = list.find(name);
-  if (placed_later(!matches(slot.type, codec<T>::type, mask_for<T>))) {
+  if (rarely(!matches(slot.type, codec<T>::type, mask_for<T>))) {
     report_named<T>(list.mailbox, slot.type, slot.index, name.data(),
                     static_cast<u32>(name.size()));
     stop();
