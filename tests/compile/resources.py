@@ -13,7 +13,7 @@ __global__ void not_grid_constant(float* out, const cuvarargs::varargs<> given) 
   *out = cuvarargs::varargs_reader{given}.at<float>(threadIdx.x);
 }
 struct twice { __device__ void operator()(float& x) const { x *= 2; } };
-void apply_twice(const cuvarargs::batch<float*>& tensors) { cuvarargs::apply_on_copies(twice{}, tensors); }
+void apply_twice(const cuvarargs::batch<float*>& tensors) { apply_on_copies(twice{}, tensors); }
 struct wide { float values[256]; };
 struct pick {
   __device__ void operator()(size_t, size_t, cuda::std::span<float> x, const wide& from) const {
