@@ -19,6 +19,7 @@ CHARTED = (
 )
 WORST_CHARTED = 5
 PLACEMENT = re.compile("or a buffer|a new list of")
+NOT_TIME = re.compile("memory for each")
 
 
 def results(name: str) -> Row:
@@ -37,20 +38,14 @@ def figure(contender: Row, unit: str) -> str:
     )
 
 
-def verdict(row: Row) -> str:
-    if row["target"] is None:
-        return ""
-    return f"{row['target']:.2f}, {'met' if row['ratio'] <= row['target'] else '**missed**'}"
-
-
 def table(rows: list[Row], *extra: str) -> str:
-    lines = [["what", "ours", "best other", "which", "ratio", "at most", *extra]]
+    lines = [["what", "ours", "best other", "which", "ratio", *extra]]
     lines.append(["---"] * len(lines[0]))
     for row in rows:
         ours, *others = row["contenders"]
         best = min(others, key=lambda each: each["median"])
         figures = [figure(each, row["unit"]) for each in (ours, best)]
-        cells = [label(row["what"]), *figures, best["name"], f"{row['ratio']:.3f}", verdict(row)]
+        cells = [label(row["what"]), *figures, best["name"], f"{row['ratio']:.3f}"]
         lines.append(cells + [f"{ours[key]:,.0f} / {best[key]:,.0f}" for key in extra])
     escaped = ([cell.replace("<", "&lt;") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
@@ -109,7 +104,7 @@ def fill(page: str, **sections: str) -> None:
 def main() -> None:
     ours, torch = results("benchmarks"), results("against_torch")
     against_hand = [row for row in ours["rows"] if not PLACEMENT.search(row["what"])]
-    ratios = {row["what"]: row["ratio"] for row in against_hand}
+    ratios = {row["what"]: row["ratio"] for row in against_hand if not NOT_TIME.search(row["what"])}
     (ROOT / "docs" / "ratios.svg").write_text(chart(ratios, ours["card"]))
     fill("README.md", headline=headline(torch["rows"]))
     fill(

@@ -182,8 +182,13 @@ class group_range {
         for_each_word<Ts...>(function, list_.base);
       }
     } else if constexpr (Unrolling != 0) {
+      const int whole = static_cast<int>(size_ / Unrolling * Unrolling);
       CUVARARGS_UNROLL(Unrolling)
-      for (int group = 0; group < static_cast<int>(size_); ++group)
+      for (int group = 0; group < whole; ++group)
+        invoke(function, static_cast<u32>(group), members{});
+      // One at a time, the rest of a short list would wait for each load in turn.
+      CUVARARGS_UNROLL((Unrolling / 2))
+      for (int group = whole; group < static_cast<int>(size_); ++group)
         invoke(function, static_cast<u32>(group), members{});
     } else {
       for (int group = 0; group < static_cast<int>(size_); ++group)

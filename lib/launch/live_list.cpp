@@ -99,7 +99,7 @@ void live_list::require_suits_graphs(const list_view& list) const {
     const cuvarargs_key argument{key.first.empty() ? nullptr : key.first.c_str(), key.second,
                                  key.first.size()};
     if (!takes(list, argument, view_of(value),
-               *patches_in(view_of(assigned_), argument, view_of(value)))) {
+               patches_in(view_of(assigned_), argument, view_of(value)).value_or(patches{}))) {
       fail(CUVARARGS_INVALID_ARGUMENT,
            "{}: a captured `set` writes it where it lies now, and the new list moves or lacks it: "
            "keep the list's types and lengths, or make another live list",

@@ -29,23 +29,24 @@ parameters::parameters(kernel& target, const cuvarargs_arguments& given, const c
     kept_->require_home(here);
     kept_->check(group_);
   } else {
-    check_pointers_if_asked(list_.emplace(given.list, "list"));
-    group_.check(*list_);
+    list_ = {given.list, "list"};
+    check_pointers_if_asked(list_);
+    group_.check(list_);
   }
   put_ordinary(given);
   varargs_ = target.list_parameter(ordinary_count_);
 
   const cuvarargs_envelope envelope{here.mailbox_address(), 0,
-                                    kept_ != nullptr ? kept_->header() : list_->header};
+                                    kept_ != nullptr ? kept_->header() : list_.header};
   std::memset(bytes_ + used_, 0, varargs_.offset - used_);
   std::memcpy(bytes_ + varargs_.offset, &envelope, sizeof envelope);
   used_ = varargs_.offset + sizeof envelope;
   if (kept_ != nullptr) return;
 
-  const size_t body = list_->header.bytes - sizeof(cuvarargs_header);
-  inline_ = list_->header.bytes <= inline_capacity();
+  const size_t body = list_.header.bytes - sizeof(cuvarargs_header);
+  inline_ = list_.header.bytes <= inline_capacity();
   if (inline_) {
-    std::memcpy(bytes_ + used_, list_->base + sizeof(cuvarargs_header), body);
+    std::memcpy(bytes_ + used_, list_.base + sizeof(cuvarargs_header), body);
     used_ += body;
   }
 }

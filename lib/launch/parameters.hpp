@@ -16,7 +16,7 @@ class parameters {
   // Null if the list was given as bytes.
   const kept_list* kept() const { return kept_; }
   // Only if it was.
-  cuvarargs_bytes list() const { return list_->bytes(); }
+  cuvarargs_bytes list() const { return list_.bytes(); }
   const declared_group& group() const { return group_; }
   bool is_inline() const { return inline_; }
   size_t inline_capacity() const { return varargs_.size - offsetof(cuvarargs_envelope, header); }
@@ -67,7 +67,7 @@ class parameters {
 
   kernel& target_;
   const kept_list* kept_;
-  std::optional<finished_list> list_;
+  finished_list list_;
   declared_group group_;
   bool inline_ = false;
   size_t ordinary_count_ = 0;

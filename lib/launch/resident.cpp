@@ -42,7 +42,8 @@ resident::resident(context& here, const list_view& list, const cuvarargs_destina
   place_ = {address, address + header_.bytes};
   if (on) here.blocks().admit(*on, header_.bytes);
   if (wanted_ == CUVARARGS_DEVICE_BUFFER) {
-    in_buffer_.copy.emplace(here, cuvarargs_bytes{list.base, header_.bytes});
+    in_buffer_.copy =
+        std::make_unique<device_copy>(here, cuvarargs_bytes{list.base, header_.bytes});
     in_buffer_.is_made = true;
   } else {
     whole_ = {list.base, header_.bytes};
@@ -60,8 +61,10 @@ void resident::try_to_move_in(std::optional<stream> on) const {
   const stream if_idle = is_span ? *on : home().slab_stream();
   hold claimed = home().blocks().claim(place_, on, if_idle);
   if (!claimed) return;
-  const stream filler = claimed->first_use->stream_id == if_idle.id ? if_idle : *on;
-  in_place_.copy.emplace(home(), whole_.bytes(), std::move(claimed), filler);
+  const stream filler =
+      claimed->first_use->stream_id == if_idle.id ? if_idle : on.value_or(if_idle);
+  in_place_.copy =
+      std::make_unique<device_copy>(home(), whole_.bytes(), std::move(claimed), filler);
   in_place_.is_made = true;
 }
 
@@ -76,7 +79,8 @@ const device_copy& resident::copy_for(std::optional<stream> on) const {
   }
   if (!in_buffer_.is_made) {
     const std::lock_guard lock{in_buffer_.making};
-    if (!in_buffer_.is_made) in_buffer_.copy.emplace(home(), whole_.bytes());
+    if (!in_buffer_.is_made)
+      in_buffer_.copy = std::make_unique<device_copy>(home(), whole_.bytes());
     in_buffer_.is_made = true;
   }
   return *in_buffer_.copy;

@@ -29,7 +29,7 @@ class resident : public kept_list {
   // A copy that any thread may make, once.
   struct lazy_copy {
     std::mutex making;
-    std::optional<device_copy> copy;
+    std::unique_ptr<device_copy> copy;
     std::atomic<bool> is_made{false};
   };
 

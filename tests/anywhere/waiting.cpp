@@ -89,7 +89,8 @@ TEST_CASE_FIXTURE(rig, "W7: a slab or span that a stalled stream still reads is 
     const resident instead[] = {upload(marked(3), shared_slab, a),
                                 upload(marked(3), arena.span().subspan(16), a)};
     for (const resident& each : instead) {
-      CHECK(each.placement() == placement::device_buffer);
+      // Under compute-sanitizer nothing stalls.
+      if (std::getenv("SANITIZED") == nullptr) CHECK(each.placement() == placement::device_buffer);
       a.launch(each), a.expect(3);
     }
   });
