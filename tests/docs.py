@@ -19,8 +19,8 @@ for page, text in pages.items():
     for link in re.findall(r"\]\(([^)#:]+)[)#]", re.sub(r"```.*?```", "", text, flags=re.S)):
         assert (page.parent / link).exists(), f"{page.name} links to {link}"
 
-headers = root / "include" / "cuvarargs"
-for name in re.findall(r"\b(cuvarargs_\w+)\(", (headers / "cuvarargs.h").read_text()):
+for name in re.findall(r"\b(cuvarargs_\w+)\(", (root / "include/cuvarargs/c/abi.h").read_text()):
     assert f"`{name}`" in pages[root / "docs" / "reference-c.md"], name
-for name, number in re.findall(r"CUVARARGS_(\w+) = (\d+)", (headers / "status.h").read_text()):
+statuses = (root / "device/cuvarargs/format/status.h").read_text()
+for name, number in re.findall(r"CUVARARGS_(\w+) = (\d+)", statuses):
     assert f"| `{name}` | {number} |" in pages[root / "docs" / "errors.md"], name

@@ -7,9 +7,9 @@
 #endif
 
 #include <cuda/std/tuple>
-#include <cuvarargs/detail/span_codecs.cuh>
-#include <cuvarargs/jagged.cuh>
-#include <cuvarargs/reader_core.cuh>
+#include <cuvarargs/reader/jagged.cuh>
+#include <cuvarargs/reader/span_codecs.cuh>
+#include <cuvarargs/reader/varargs_reader.cuh>
 
 template <typename First, typename Second, typename... Others>
 struct cuvarargs::detail::group_of<cuvarargs::detail::types<First, Second, Others...>> {

@@ -1,7 +1,7 @@
 // What the C++ headers ask about a batch.
 #include <algorithm>
 #include <cstring>
-#include <cuvarargs/tuning.hpp>
+#include <cuvarargs/format/tuning.hpp>
 
 #include "launch/overlap.hpp"
 

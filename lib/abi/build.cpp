@@ -1,9 +1,9 @@
 // Building a list from C, with the serializer that C++ uses.
 #include <cstdint>
-#include <cuvarargs/detail/replace.hpp>
+#include <cuvarargs/list/replace.hpp>
 
 #include "abi/list.hpp"
-#include "text/class_names.hpp"
+#include "types/class_names.hpp"
 
 using namespace cuvarargs::lib;
 

@@ -1,6 +1,6 @@
 // Faults, from the device and from the C++ headers.
 #include "memory/context.hpp"
-#include "text/fault_text.hpp"
+#include "messages/fault_text.hpp"
 
 using namespace cuvarargs::lib;
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cuvarargs/detail/push_views.hpp>
+#include <cuvarargs/list/push_views.hpp>
 
-#include "finished_list.hpp"
+#include "launch/finished_list.hpp"
 
 struct cuvarargs_list {
   cuvarargs::detail::serializer serializer;

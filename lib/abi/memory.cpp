@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "abi/list.hpp"
-#include "finished_list.hpp"
+#include "launch/finished_list.hpp"
 #include "launch/kernel.hpp"
 #include "launch/live_list.hpp"
 #include "launch/pointer_check.hpp"

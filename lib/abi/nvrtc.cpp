@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "embedded_headers.hpp"
-#include "failure.hpp"
+#include "types/failure.hpp"
 
 using namespace cuvarargs::lib;
 

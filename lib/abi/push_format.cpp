@@ -1,10 +1,10 @@
 // Takes C variadic arguments as a format string describes them.
 #include <cstdarg>
-#include <cuvarargs/identity.hpp>
+#include <cuvarargs/format/identity.hpp>
 
 #include "abi/list.hpp"
-#include "text/format_string.hpp"
-#include "text/type_text.hpp"
+#include "types/format_string.hpp"
+#include "types/type_text.hpp"
 
 using namespace cuvarargs::lib;
 

@@ -1,8 +1,8 @@
 // Reading a list back from C.
-#include <cuvarargs/detail/replace.hpp>
+#include <cuvarargs/list/replace.hpp>
 
 #include "abi/list.hpp"
-#include "text/list_text.hpp"
+#include "messages/list_text.hpp"
 
 using namespace cuvarargs::lib;
 

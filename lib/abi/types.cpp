@@ -1,9 +1,9 @@
 // Types for callers that have no C++ compiler to work them out.
-#include <cuvarargs/detail/type_name.hpp>
-#include <cuvarargs/detail/type_rules.hpp>
+#include <cuvarargs/format/type_name.hpp>
+#include <cuvarargs/format/type_rules.hpp>
 
-#include "text/class_names.hpp"
-#include "text/type_text.hpp"
+#include "types/class_names.hpp"
+#include "types/type_text.hpp"
 
 using namespace cuvarargs::lib;
 

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <utility>
 
-#include "failure.hpp"
+#include "types/failure.hpp"
 
 using namespace cuvarargs::lib;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cuvarargs/detail/list_view.hpp>
+#include <cuvarargs/format/list_view.hpp>
 #include <memory>
 
 #include "launch/declared_group.hpp"

@@ -2,9 +2,9 @@
 
 #include <climits>
 #include <cstring>
-#include <cuvarargs/tuning.hpp>
+#include <cuvarargs/format/tuning.hpp>
 
-#include "text/fault_text.hpp"
+#include "messages/fault_text.hpp"
 
 namespace cuvarargs::lib {
 namespace {

@@ -1,11 +1,11 @@
 // What the driver knows of a kernel, and the checks of ordinary parameters against it.
 #pragma once
 
-#include <cuvarargs/detail/list_view.hpp>
+#include <cuvarargs/format/list_view.hpp>
 
-#include "cuda/check.hpp"
-#include "launch/signature.hpp"
+#include "driver/check.hpp"
 #include "memory/context.hpp"
+#include "types/signature.hpp"
 
 namespace cuvarargs::lib {
 

@@ -1,7 +1,7 @@
 #include "launch/live_list.hpp"
 
-#include <cuvarargs/detail/replace.hpp>
-#include <cuvarargs/tuning.hpp>
+#include <cuvarargs/format/tuning.hpp>
+#include <cuvarargs/list/replace.hpp>
 
 #include "launch/pointer_check.hpp"
 #include "memory/graph_holds.hpp"

@@ -1,7 +1,7 @@
 #include "launch/overlap.hpp"
 
 #include <algorithm>
-#include <cuvarargs/tuning.hpp>
+#include <cuvarargs/format/tuning.hpp>
 #include <numeric>
 #include <tuple>
 #include <utility>

@@ -1,10 +1,10 @@
 // Puts the items of a batch into launches, so that together they do what a loop over them would.
 #pragma once
 
-#include <cuvarargs/detail/list_view.hpp>
+#include <cuvarargs/format/list_view.hpp>
 #include <vector>
 
-#include "failure.hpp"
+#include "types/failure.hpp"
 
 namespace cuvarargs::lib {
 

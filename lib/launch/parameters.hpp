@@ -2,7 +2,7 @@
 
 #include <alloca.h>
 
-#include "finished_list.hpp"
+#include "launch/finished_list.hpp"
 #include "launch/kept_list.hpp"
 #include "launch/kernel.hpp"
 

@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "cuda/check.hpp"
-#include "text/type_text.hpp"
+#include "driver/check.hpp"
+#include "types/type_text.hpp"
 
 namespace cuvarargs::lib {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cuvarargs/detail/list_view.hpp>
+#include <cuvarargs/format/list_view.hpp>
 
-#include "failure.hpp"
+#include "types/failure.hpp"
 
 namespace cuvarargs::lib {
 

@@ -8,7 +8,7 @@
 #include <memory_resource>
 #include <utility>
 
-#include "cuda/stream.hpp"
+#include "driver/stream.hpp"
 
 namespace cuvarargs::lib {
 

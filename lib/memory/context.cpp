@@ -1,6 +1,6 @@
 #include "memory/context.hpp"
 
-#include <cuvarargs/tuning.hpp>
+#include <cuvarargs/format/tuning.hpp>
 
 namespace cuvarargs::lib {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/mailbox.hpp"
+#include "driver/mailbox.hpp"
 #include "memory/pool.hpp"
 
 namespace cuvarargs::lib {

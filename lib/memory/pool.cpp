@@ -1,7 +1,7 @@
 #include "memory/pool.hpp"
 
 #include <chrono>
-#include <cuvarargs/tuning.hpp>
+#include <cuvarargs/format/tuning.hpp>
 #include <memory>
 #include <thread>
 

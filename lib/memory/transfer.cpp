@@ -5,7 +5,7 @@
 #endif
 
 #include <cstring>
-#include <cuvarargs/tuning.hpp>
+#include <cuvarargs/format/tuning.hpp>
 
 namespace cuvarargs::lib {
 namespace {

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 SOURCE = """
-#include <cuvarargs/apply.cuh>
+#include <cuvarargs/batch/apply.cuh>
 #include "../bench/reference_kernels.cuh"
 __global__ void not_grid_constant(float* out, const cuvarargs::varargs<> given) {
   *out = cuvarargs::varargs_reader{given}.at<float>(threadIdx.x);
@@ -62,7 +62,7 @@ assert max(usage("4pick")) <= 32
 
 # Under -G nothing is optimized away, so a sweep that cannot run would still take its stack.
 DEBUGGED = """
-#include <cuvarargs/apply.cuh>
+#include <cuvarargs/batch/apply.cuh>
 struct wide { float values[256]; };
 struct touch { __device__ void operator()(wide& x) const { ++x.values[0]; } };
 void apply_touch(const cuvarargs::batch<wide*>& tensors) { apply_on_copies(touch{}, tensors); }

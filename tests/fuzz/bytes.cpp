@@ -1,7 +1,7 @@
 // Bytes that the validator accepts must be safe to read whole, and must come back unchanged
 // or migrated.
 #include <cstdlib>
-#include <cuvarargs/list.hpp>
+#include <cuvarargs/list/list.hpp>
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const unsigned char* data, std::size_t size) {

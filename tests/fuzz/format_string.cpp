@@ -1,10 +1,10 @@
 // Any text is refused, or parses into valid types. Signatures share the parser of types.
-#include "text/format_string.hpp"
+#include "types/format_string.hpp"
 
 #include <cstdlib>
-#include <cuvarargs/detail/type_rules.hpp>
+#include <cuvarargs/format/type_rules.hpp>
 
-#include "launch/signature.hpp"
+#include "types/signature.hpp"
 
 using namespace cuvarargs::lib;
 

@@ -1,5 +1,5 @@
 // The mapping from blocks to items, which is the same code on the CPU.
-#include <cuvarargs/batch.hpp>
+#include <cuvarargs/batch/batch.hpp>
 #include <random>
 #include <set>
 

@@ -5,7 +5,7 @@
 #include <cuda.h>
 
 #include <cstring>
-#include <cuvarargs/detail/base.hpp>
+#include <cuvarargs/format/base.hpp>
 #include <functional>
 #include <string>
 #include <tuple>

@@ -1,4 +1,4 @@
-// The driver calls that lib/cuda/driver.hpp lists.
+// The driver calls that lib/driver/driver.hpp lists.
 #include <utility>
 
 #include "simulated/state.hpp"

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include <cuvarargs/error.hpp>
+#include <cuvarargs/format/error.hpp>
 #include <string>
 
 struct refusal {

@@ -2,7 +2,7 @@
 
 #include <nvrtc.h>
 
-#include <cuvarargs/error.hpp>
+#include <cuvarargs/format/error.hpp>
 #include <string>
 #include <vector>
 

@@ -1,7 +1,7 @@
 // Keeps PyTorch's headers away from nvcc, which is slow to read them.
 #pragma once
 
-#include <cuvarargs/batch.hpp>
+#include <cuvarargs/batch/batch.hpp>
 
 using add_batch = cuvarargs::batch<float*, const float*>;
 using copy_batch = cuvarargs::batch<float*, const float*>;

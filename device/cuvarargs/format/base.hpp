@@ -1,0 +1,88 @@
+// What host and device code share. It stands in for <type_traits> and <cstdint>, because libcu++'s
+// add half a second to every NVRTC compilation.
+#pragma once
+
+#include <cuvarargs/format/format.h>
+#include <cuvarargs/format/status.h>
+
+#ifdef __CUDACC__
+#define CUVARARGS_HOST_DEVICE __host__ __device__
+#define CUVARARGS_INLINE __host__ __device__ __forceinline__
+#else
+#define CUVARARGS_HOST_DEVICE
+#define CUVARARGS_INLINE inline
+#endif
+
+// Lets the next template call a host-only or a device-only callback.
+#if defined(__NVCC__)
+#define CUVARARGS_ANY_CALLER _Pragma("nv_exec_check_disable")
+#else
+#define CUVARARGS_ANY_CALLER
+#endif
+
+#ifdef __CUDA_ARCH__
+#define CUVARARGS_PRAGMA(text) _Pragma(#text)
+#define CUVARARGS_UNROLL(times) CUVARARGS_PRAGMA(unroll times)
+#else
+#define CUVARARGS_UNROLL(times)
+#endif
+
+namespace cuvarargs::detail {
+
+using u8 = unsigned char;
+using u32 = cuvarargs_u32;
+using u64 = cuvarargs_u64;
+using i64 = long long;
+using size_t = decltype(sizeof(0));
+
+template <typename...>
+inline constexpr bool never = false;
+
+template <typename...>
+using void_t = void;
+
+template <typename T>
+struct qualifiers {
+  using bare = T;
+  static constexpr bool is_const = false;
+};
+template <typename T>
+struct qualifiers<const T> : qualifiers<T> {
+  static constexpr bool is_const = true;
+};
+template <typename T>
+struct qualifiers<volatile T> : qualifiers<T> {};
+template <typename T>
+struct qualifiers<const volatile T> : qualifiers<const T> {};
+
+template <typename T>
+using bare = typename qualifiers<T>::bare;
+template <typename T>
+inline constexpr bool is_const = qualifiers<T>::is_const;
+
+template <typename... Ts>
+struct types {};
+
+template <size_t... Is>
+struct indices {};
+template <size_t Count, size_t... Is>
+struct count_up : count_up<Count - 1, Count - 1, Is...> {};
+template <size_t... Is>
+struct count_up<0, Is...> {
+  using type = indices<Is...>;
+};
+template <size_t Count>
+using indices_below = typename count_up<Count>::type;
+
+CUVARARGS_INLINE bool rarely(bool condition) { return __builtin_expect(condition ? 1 : 0, 0) != 0; }
+
+CUVARARGS_INLINE constexpr u64 round_up(u64 value, u64 multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+CUVARARGS_INLINE constexpr u64 mix(u64 hash, u64 word) {
+  const u64 product = (hash ^ word) * 0x9E3779B97F4A7C15ULL;
+  return product ^ (product >> 32);
+}
+
+}  // namespace cuvarargs::detail

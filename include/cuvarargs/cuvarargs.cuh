@@ -1,0 +1,5 @@
+// All of cuvarargs, for a .cu file.
+#pragma once
+
+#include <cuvarargs/batch/apply.cuh>
+#include <cuvarargs/cuvarargs.hpp>

@@ -1,0 +1,43 @@
+// Graph nodes made by hand. Stream capture needs nothing from here: capture `launch`.
+#pragma once
+
+#include <cuvarargs/launch/bind.hpp>
+
+namespace cuvarargs {
+
+// Adds a node that does what `launch` would. The graph, its clones and its executables hold the
+// list. The config's stream is not used.
+template <typename... Parameters, typename... Arguments>
+static cudaGraphNode_t add_kernel_node(cudaGraph_t graph,
+                                       const std::vector<cudaGraphNode_t>& dependencies,
+                                       void (*kernel)(Parameters...), const config& where,
+                                       Arguments&&... arguments) {
+  const cuvarargs_config resolved = detail::resolve(where);
+  cudaGraphNode_t node = nullptr;
+  detail::bind(
+      kernel,
+      [&](const cuvarargs_arguments* bound) {
+        return cuvarargs_add_kernel_node(graph, dependencies.data(), dependencies.size(), nullptr,
+                                         &resolved, bound, &node);
+      },
+      std::forward<Arguments>(arguments)...);
+  return node;
+}
+
+// Gives a node of an instantiated graph new arguments, for its later launches; it keeps its
+// attributes. Refuses a list that does not fit the kernel's parameters, since an executable can
+// hold no memory: give the node a live_list instead.
+template <typename... Parameters, typename... Arguments>
+static void update_kernel_node(cudaGraphExec_t graph, cudaGraphNode_t node,
+                               void (*kernel)(Parameters...), const config& where,
+                               Arguments&&... arguments) {
+  const cuvarargs_config resolved = detail::resolve(where);
+  detail::bind(
+      kernel,
+      [&](const cuvarargs_arguments* bound) {
+        return cuvarargs_update_kernel_node(graph, node, nullptr, &resolved, bound);
+      },
+      std::forward<Arguments>(arguments)...);
+}
+
+}  // namespace cuvarargs

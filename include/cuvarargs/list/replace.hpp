@@ -1,0 +1,86 @@
+// Gives one argument of a finished list a new value, for list::set and live_list::set.
+#pragma once
+
+#include <array>
+#include <cuvarargs/list/deserializer.hpp>
+
+namespace cuvarargs::detail {
+
+// For a key that has one.
+inline text name_in(cuvarargs_key key) {
+  return key.name_length != 0 ? text{key.name, key.name_length} : text{key.name};
+}
+
+// Throws if the list has no such argument.
+inline u32 index_of(const list_view& list, cuvarargs_key key) {
+  if (key.name == nullptr) {
+    if (key.index < list.header.count) return static_cast<u32>(key.index);
+    throw_fault(CUVARARGS_OUT_OF_ARGUMENTS, 0, list.header.count, key.index);
+  }
+  const cuvarargs_name_slot slot =
+      list.header.name_slots == 0 ? cuvarargs_name_slot{} : list.find(name_in(key));
+  if (slot.length == 0) throw_fault(CUVARARGS_NAME_NOT_FOUND, 0, 0, 0, name_in(key));
+  return slot.index;
+}
+
+// Bytes to write at an offset of a list.
+struct patch {
+  size_t offset;
+  cuvarargs_bytes bytes;
+};
+// A value, address or elements; then a shape, which may be empty.
+using patches = std::array<patch, 2>;
+
+// A view that is contiguous in more ways still reads rightly under its old type. But the list then
+// has another encoding than the serializer would give it.
+enum class layout_bits_may : u8 { not_change, gain };
+
+// What turns argument `index` into the sole argument of `value`, borrowing from that; or nothing if
+// it cannot take the old one's place. Throws if its type is another.
+inline std::optional<patches> patches_for(const list_view& list, u32 index, const list_view& value,
+                                          layout_bits_may layout) {
+  const located old = list.locate(list.seek(index));
+  const located fresh = value.locate({});
+  const u64 form = form_of(old.type);
+  const u64 mask = accepting_mask(old.type);
+  if (!matches(fresh.type, old.type, form == CUVARARGS_FORM_VALUE ? mask : mask & ~layout_mask)) {
+    throw_fault(CUVARARGS_TYPE_MISMATCH, index, old.type, fresh.type);
+  }
+  patches found{{{old.offset, {value.base + fresh.offset, value_size(old.type)}}, {}}};
+  if (form == CUVARARGS_FORM_VALUE) return found;
+  if (form == CUVARARGS_FORM_JAGGED || form == CUVARARGS_FORM_LIST) return std::nullopt;
+
+  const elements from = value.elements_at(fresh.offset);
+  const elements to = list.elements_at(old.offset);
+  const u32 rank = form == CUVARARGS_FORM_TEXT ? 1 : rank_of(old.type);
+  if (!matches(fresh.type, old.type, layout == layout_bits_may::gain ? mask : mask | layout_mask) ||
+      from.in_list() != to.in_list() || from.shaped() != to.shaped() ||
+      (to.in_list() && from.count(rank) != to.count(rank))) {
+    return std::nullopt;
+  }
+  if (to.shaped()) {
+    found[0].bytes.size = sizeof to.reference.data;
+    found[1] = {to.length(), {value.base + from.length(), size_t{16} * rank}};
+  }
+  if (to.in_list()) {
+    const u32 item_size = form == CUVARARGS_FORM_TEXT ? 1 : element_size(old.type);
+    found[0] = {to.reference.data, {from.data(), from.count(rank) * item_size}};
+  }
+  return found;
+}
+
+// In place if it can be; else the list is written again.
+inline void replace(serializer& list, cuvarargs_key key, const list_view& value) {
+  const cuvarargs_bytes bytes = list.bytes();
+  const list_view sealed = list_view::of(bytes.data);
+  const u32 index = index_of(sealed, key);
+  if (const auto found = patches_for(sealed, index, value, layout_bits_may::not_change)) {
+    for (const patch& each : *found) list.overwrite(each.offset, each.bytes);
+  } else {
+    serializer rewritten;
+    deserializer::copy(bytes, rewritten, {index, {value.base, value.header.bytes}});
+    list = std::move(rewritten);
+  }
+}
+
+}  // namespace cuvarargs::detail

@@ -1,0 +1,71 @@
+// A kernel's parameter types, from its C++ name or from what the caller states.
+#pragma once
+
+#include <atomic>
+#include <cuvarargs/format/type_bits.hpp>
+#include <deque>
+
+#include "types/type_text.hpp"
+
+namespace cuvarargs::lib {
+
+class parameter_type {
+ public:
+  explicit parameter_type(std::string_view spelling);
+
+  const std::string& spelling() const { return spelling_; }
+  u64 type() const { return parsed_.type; }
+  bool is_span() const { return is_span_; }
+  bool is_varargs() const { return is_varargs_; }
+  // Whether the spelling alone gives the size.
+  bool has_known_size() const {
+    return parsed_.type != 0 &&
+           (is_span_ || is_pointer(parsed_.type) || parsed_.class_name.empty());
+  }
+
+  // True unless `found` is certainly wrong.
+  bool accepts(u64 found) const { return found == parsed_.type || accepts_other(found); }
+
+ private:
+  bool accepts_other(u64 found) const;
+  bool names_class(u64 found) const;
+
+  std::string spelling_;
+  spelled_type parsed_;
+  bool is_span_ = false;
+  bool is_varargs_;
+  mutable std::atomic<u64> last_class_{0};
+};
+
+struct signature {
+  enum class origin : u8 { unknown, name, stated };
+
+  std::string key;
+  origin from = origin::unknown;
+  std::deque<parameter_type> parameters;
+  // For each parameter of a C++ name, the value type that needs no further check, or none.
+  std::vector<u64> exact_types;
+
+  // A T* counts as a const T*.
+  bool is_exactly(size_t index, u64 found) const {
+    return index < exact_types.size() &&
+           (exact_types[index] == found || exact_types[index] == (found | CUVARARGS_POINTEE_CONST));
+  }
+
+  // Whether every kernel of this name has the same offsets and sizes, on every GPU.
+  bool fixes_layout() const {
+    return from == origin::name &&
+           std::all_of(parameters.begin(), parameters.end(), [](const parameter_type& each) {
+             return each.is_varargs() || (each.has_known_size() && value_size(each.type()) <= 16);
+           });
+  }
+
+  // Parses each text once, and keeps it for good. A name says the same whichever module it is in,
+  // so no unload can make this stale.
+  static const signature& of(const char* text, origin from);
+};
+
+// "scale(float*, int, float)"; for an extern "C" kernel, its name.
+std::string display_name(const char* kernel_name);
+
+}  // namespace cuvarargs::lib
