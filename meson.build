@@ -27,6 +27,7 @@ public_includes = include_directories('include', 'device')
 nvrtc_headers = files(
   'device/cuvarargs/batch/batch_items.hpp',
   'device/cuvarargs/batch/elementwise.cuh',
+  'device/cuvarargs/batch/run_chunks.cuh',
   'device/cuvarargs/format/base.hpp',
   'device/cuvarargs/format/error.hpp',
   'device/cuvarargs/format/format.h',
@@ -46,6 +47,7 @@ nvrtc_headers = files(
   'device/cuvarargs/reader/group_range.cuh',
   'device/cuvarargs/reader/jagged.cuh',
   'device/cuvarargs/reader/named.cuh',
+  'device/cuvarargs/reader/optional_codec.cuh',
   'device/cuvarargs/reader/span_codecs.cuh',
   'device/cuvarargs/reader/steering.cuh',
   'device/cuvarargs/reader/tensor.cuh',

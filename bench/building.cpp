@@ -7,6 +7,25 @@
 
 #include "harness.hpp"
 
+struct meters {
+  int value;
+};
+struct image {
+  float* pixels;
+  std::size_t width, height;
+};
+
+template <>
+struct cuvarargs::push_as<meters> {
+  static int convert(meters length) { return length.value; }
+};
+template <>
+struct cuvarargs::push_as<image> {
+  static auto convert(const image& given) {
+    return pitched(given.pixels, given.width, given.height, 512);
+  }
+};
+
 namespace {
 
 // Makes the compiler finish its stores.
@@ -47,6 +66,27 @@ void push_scalars() {
   };
   bench::compare("push a scalar", 2.0, {repeated(200, 1000.0 / count), is_right, 41, "ns"},
                  {{"list", fill_list}, {"push_back of a tagged value", fill_vector}});
+}
+
+void push_converted() {
+  cuvarargs::list values;
+  const auto is_right = [&](const bench::action& run) { return run(), values.size() == 1000; };
+  const auto fill = [&](const auto& argument_for) {
+    return [&values, argument_for] {
+      values.clear();
+      for (int index = 0; index < 1000; ++index) values.push(argument_for(index));
+      keep(values.bytes().data());
+    };
+  };
+  const bench::method how{repeated(200, 1), is_right, 41, "ns"};
+  bench::compare("push a scalar through push_as", 1.05, how,
+                 {{"push_as", fill([](int index) { return meters{index}; })},
+                  {"its result", fill([](int index) { return index; })}});
+  static float pixels[64];
+  bench::compare(
+      "push an image through push_as", 1.05, how,
+      {{"push_as", fill([](int index) { return image{pixels, 4, std::size_t(index)}; })},
+       {"its result", fill([](int index) { return cuvarargs::pitched(pixels, 4, index, 512); })}});
 }
 
 // Each round takes other buffers: at the size of a CPU's cache, their pages' luck is worth 25%.
@@ -138,5 +178,6 @@ void build_many() {
 void bench::building() {
   build_many();
   push_scalars();
+  push_converted();
   push_array();
 }

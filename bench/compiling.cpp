@@ -16,8 +16,10 @@ std::string source_with(const std::string& header) {
 void with_nvrtc(const std::string& header) { compile_with_nvrtc(source_with(header), 90); }
 
 void with_nvcc(const std::string& header) {
-  const std::string command =
-      NVCC " -arch=sm_90 -c -x cu -o /dev/null - <<'END'\n" + source_with(header) + "END";
+  const char* launch =
+      header.empty() ? "first<<<1, 1>>>(out, 1);" : "cuvarargs::launch(first, {1, 1}, out, 1);";
+  const std::string command = NVCC " -arch=sm_90 -c -x cu -o /dev/null - <<'END'\n" +
+                              source_with(header) + "void run(int* out) { " + launch + " }\nEND";
   if (std::system(command.c_str()) != 0) throw std::runtime_error{"nvcc failed"};
 }
 
@@ -36,6 +38,6 @@ void bench::compiling() {
   setenv("CUDA_CACHE_DISABLE", "1", 1);  // NVRTC would otherwise remember its results
   for (const char* header : {"reader_core.cuh", "reader.cuh"})
     compare_with_none("NVRTC", with_nvrtc, header);
-  for (const char* header : {"reader.cuh", "cuvarargs.cuh"})
+  for (const char* header : {"core.cuh", "cuvarargs.cuh"})
     compare_with_none("nvcc", with_nvcc, header);
 }

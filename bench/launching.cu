@@ -98,7 +98,7 @@ void eight_scalars() {
 void from_c() {
   const counting source{256};
   cuvarargs::list parameters;
-  const cuvarargs_kernel kernel = cuvarargs::detail::resolve(last_of_list<>);
+  const cuvarargs_kernel kernel = cuvarargs::detail::c_kernel(last_of_list<>);
   const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, source.stream, nullptr, 0};
   const cuvarargs_arguments arguments{
       sizeof arguments,

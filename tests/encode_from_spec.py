@@ -161,7 +161,7 @@ class Encoder:
         slots, names = self.name_table(names_offset, offsets)
         counts = len(self.arguments), lane_ends[-1], len(front), entry_count, period, len(odd)
         summary = *self.group_summary(kinds, period, odd), *lane_ends
-        header = struct.pack("<2sH4I2H2IQ6I", b"CV", 2, *counts, names_offset, slots, *summary)
+        header = struct.pack("<2sH4IBxBx2IQ6I", b"CV", 2, *counts, names_offset, slots, *summary)
         return header + front[64:] + entries + names + values
 
 

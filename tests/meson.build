@@ -8,7 +8,9 @@ host_tests = executable(
   'host/bytes.cpp',
   'host/c_abi.cpp',
   'host/changing.cpp',
+  'host/eigen.cpp',
   'host/odd_arguments.cpp',
+  'host/users_types.cpp',
   'host/values.cpp',
   'host/views.cpp',
   cpp_args: '-DGOLDEN_FOLDER="@0@"'.format(golden),
@@ -18,6 +20,7 @@ host_tests = executable(
 test('host', host_tests, protocol: 'tap', timeout: 300)
 python = find_program('python3')
 test('the format page suffices for an encoder', python, args: [files('encode_from_spec.py'), golden])
+test('the direction of includes', python, args: files('includes.py'))
 test('docs', python, args: files('docs.py'))
 # These run on the simulated device, and on the GPU.
 anywhere = files('anywhere/live_lists.cpp', 'anywhere/model.cpp', 'anywhere/waiting.cpp')

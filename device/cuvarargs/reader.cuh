@@ -8,6 +8,7 @@
 
 #include <cuda/std/tuple>
 #include <cuvarargs/reader/jagged.cuh>
+#include <cuvarargs/reader/optional_codec.cuh>
 #include <cuvarargs/reader/span_codecs.cuh>
 #include <cuvarargs/reader/varargs_reader.cuh>
 
@@ -15,6 +16,7 @@ template <typename First, typename Second, typename... Others>
 struct cuvarargs::detail::group_of<cuvarargs::detail::types<First, Second, Others...>> {
   CUVARARGS_INLINE auto operator()(const First& first, const Second& second,
                                    const Others&... others) const {
-    return cuda::std::tuple<First, Second, Others...>{first, second, others...};
+    return cuda::std::tuple<result<First>, result<Second>, result<Others>...>{first, second,
+                                                                              others...};
   }
 };

@@ -5,6 +5,7 @@ foreach name : [
   'expression',
   'fused_adam',
   'monte_carlo',
+  'own_types',
   'placements',
   'row_hash',
   'two_dimensional',

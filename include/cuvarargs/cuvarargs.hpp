@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cuvarargs/batch/batch.hpp>
+#include <cuvarargs/launch/as_parameter.hpp>
 #include <cuvarargs/launch/call.hpp>
+#include <cuvarargs/launch/checks.hpp>
 #include <cuvarargs/launch/graph.hpp>
 #include <cuvarargs/launch/launch.hpp>
 #include <cuvarargs/launch/live_list.hpp>

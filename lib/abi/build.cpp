@@ -1,31 +1,12 @@
 // Building a list from C, with the serializer that C++ uses.
-#include <cstdint>
 #include <cuvarargs/list/replace.hpp>
 
+#include "abi/dlpack.hpp"
 #include "abi/list.hpp"
-#include "types/class_names.hpp"
 
 using namespace cuvarargs::lib;
 
 namespace {
-
-// DLPack's DLTensor, whose layout has not changed since its first release.
-struct dl_tensor {
-  void* data;
-  struct {
-    std::int32_t device_type;
-    std::int32_t device_id;
-  } device;
-  std::int32_t ndim;
-  struct {
-    std::uint8_t code;
-    std::uint8_t bits;
-    std::uint16_t lanes;
-  } dtype;
-  std::int64_t* shape;
-  std::int64_t* strides;
-  std::uint64_t byte_offset;
-};
 
 template <typename Push>
 cuvarargs_status push_one(cuvarargs_list* list, const char* name, const Push& push) {
@@ -36,12 +17,6 @@ cuvarargs_status push_one(cuvarargs_list* list, const char* name, const Push& pu
       if (name != nullptr) target.name_last(name);
     });
   });
-}
-
-element_kind kind_of(const serializer& list, u64 type, int read_only) {
-  const bool is_class = is_struct(valid_element(list.count(), type)) && !is_pointer(type);
-  return {type, is_class ? std::max(class_alignment(type), 1U) : natural_alignment(type),
-          read_only != 0};
 }
 
 shape shape_of(const serializer& list, const cuvarargs_view& view) {
@@ -82,8 +57,7 @@ cuvarargs_status cuvarargs_list_from_bytes(cuvarargs_bytes bytes, cuvarargs_list
 cuvarargs_status cuvarargs_push_value(cuvarargs_list* list, const char* name, cuvarargs_type type,
                                       const void* value) {
   return push_one(list, name, [&](serializer& target) {
-    target.push_value(valid_element(target.count(), type), non_null(value, "value"),
-                      value_size(type));
+    push_value(target, valid_element(target.count(), type), non_null(value, "value"));
   });
 }
 
@@ -92,7 +66,7 @@ cuvarargs_status cuvarargs_push_view(cuvarargs_list* list, const char* name,
   return push_one(list, name, [&](serializer& target) {
     const cuvarargs_view given = read_options(view, "view");
     const shape layout = shape_of(target, given);
-    push_view(target, kind_of(target, given.element, given.read_only), given.data, layout);
+    push_view(target, valid_kind(target, given.element, given.read_only), given.data, layout);
   });
 }
 
@@ -101,10 +75,8 @@ cuvarargs_status cuvarargs_push_copy(cuvarargs_list* list, const char* name,
   return push_one(list, name, [&](serializer& target) {
     const cuvarargs_view given = read_options(view, "view");
     const shape layout = shape_of(target, given);
-    if (kind_of(target, given.element, 1).alignment > 16) {
-      refuse(target, "a list aligns arrays to 16 bytes, and these elements need more");
-    }
-    push_copy(target, given.element, given.data, layout);
+    push_copy(target, copied_element(target, valid_kind(target, given.element, 1)), given.data,
+              layout);
   });
 }
 
@@ -115,11 +87,19 @@ cuvarargs_status cuvarargs_push_dltensor(cuvarargs_list* list, const char* name,
   });
 }
 
+cuvarargs_status cuvarargs_push_versioned_dltensor(cuvarargs_list* list, const char* name,
+                                                   const void* managed) {
+  return push_one(list, name, [&](serializer& target) {
+    push_versioned_dltensor(target,
+                            *static_cast<const dl_managed_tensor*>(non_null(managed, "managed")));
+  });
+}
+
 cuvarargs_status cuvarargs_push_jagged(cuvarargs_list* list, const char* name,
                                        cuvarargs_type element, const cuvarargs_row* rows,
                                        size_t count) {
   return push_one(list, name, [&](serializer& target) {
-    push_jagged(target, valid_element(target.count(), element), count,
+    push_jagged(target, copied_element(target, valid_kind(target, element, 1)), count,
                 [&](u64 row) { return non_null(rows, "rows")[row]; });
   });
 }
@@ -128,7 +108,7 @@ cuvarargs_status cuvarargs_push_jagged_view(cuvarargs_list* list, const char* na
                                             cuvarargs_type element, int read_only,
                                             const cuvarargs_row* rows, size_t count) {
   return push_one(list, name, [&](serializer& target) {
-    push_jagged_view(target, kind_of(target, element, read_only), count,
+    push_jagged_view(target, valid_kind(target, element, read_only), count,
                      [&](u64 row) { return outside_lists(target, non_null(rows, "rows")[row]); });
   });
 }
@@ -142,6 +122,31 @@ cuvarargs_status cuvarargs_push_nested(cuvarargs_list* list, const char* name,
                                        const cuvarargs_list* inner) {
   return push_one(list, name, [&](serializer& target) {
     target.push_nested(non_null(inner, "inner")->serializer);
+  });
+}
+
+cuvarargs_status cuvarargs_list_append(cuvarargs_list* list, const cuvarargs_list* other) {
+  return guarded(
+      [&] { append(non_null(list, "list")->serializer, non_null(other, "other")->serializer); });
+}
+
+cuvarargs_status cuvarargs_lay_out_values(const cuvarargs_type* types, size_t count, void* list,
+                                          size_t* size, cuvarargs_u32* offsets) {
+  return guarded([&] {
+    serializer blank;
+    for (size_t index = 0; index < count; ++index) {
+      const u64 type = valid_element(blank.count(), non_null(types, "types")[index]);
+      std::memset(blank.push_slot(type, value_size(type)), 0, value_size(type));
+    }
+    const cuvarargs_bytes sealed = blank.seal();
+    if (sealed.size > *non_null(size, "size")) {
+      fail(CUVARARGS_DOES_NOT_FIT, "the list takes {} bytes, and `size` is {}", sealed.size, *size);
+    }
+    std::memcpy(non_null(list, "list"), sealed.data, *size = sealed.size);
+    const list_view view = list_view::of(sealed.data);
+    for (cursor at; at.index != count; view.advance(at)) {
+      non_null(offsets, "offsets")[at.index] = view.locate(at).offset;
+    }
   });
 }
 

@@ -11,6 +11,7 @@ cuvarargs_status cuvarargs_synchronize(CUstream stream) {
       const relaxed_capture relaxed;
       here->enter(stream);
     }
+    const trace_range traced{"wait for a stream"};
     const CUresult result = cuda().cuStreamSynchronize(stream);
     if (result == CUDA_SUCCESS) return;
     CUcontext of_stream = nullptr;

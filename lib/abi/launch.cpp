@@ -1,6 +1,7 @@
 // Launches and graph nodes: from checked parameters to the driver, with the list held meanwhile.
 #include "launch/parameters.hpp"
 #include "launch/pointer_check.hpp"
+#include "launch/resident.hpp"
 #include "memory/graph_holds.hpp"
 
 using namespace cuvarargs::lib;
@@ -8,7 +9,7 @@ using namespace cuvarargs::lib;
 namespace {
 
 kernel kernel_of(const cuvarargs_kernel* given, const cuvarargs_arguments& arguments) {
-  return arguments.compiled != nullptr ? kernel{*arguments.compiled}
+  return arguments.from_cpp != nullptr ? kernel{*arguments.from_cpp}
                                        : kernel{read_options(given, "kernel")};
 }
 
@@ -17,9 +18,10 @@ template <typename AddNode>
 void add_with_list(CUgraph graph, context& here, parameters& packed, const AddNode& add_node) {
   if (packed.is_inline()) return add_node();
   const relaxed_capture relaxed;
+  const trace_range traced{"spill"};
   std::optional<device_copy> spilled;
   const device_copy& copy = packed.kept() != nullptr ? packed.kept()->copy_for(std::nullopt)
-                                                     : spilled.emplace(here, packed.list());
+                                                     : spilled.emplace(here, packed.list().bytes());
   hold memory = copy.for_graph();
   packed.point_to(copy.address());
   hold& of_graph = add_hold(graph);
@@ -51,6 +53,14 @@ void set_node(const kernel& target, const CUlaunchConfig& config, parameters& pa
   if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);
 }
 
+std::string why_not_inline(const parameters& packed) {
+  if (packed.kept() != nullptr) return "a list on the device";
+  const cuvarargs_header& header = packed.list().header;
+  if (header.is_over_aligned != 0) return "one that needs more alignment than parameters have";
+  return fmt::format("one of {} bytes, for a parameter that holds {}", header.bytes,
+                     packed.inline_capacity());
+}
+
 CUresult set_attributes(CUgraphNode node, const CUlaunchConfig& config) {
   for (unsigned index = 0; index < config.numAttrs; ++index) {
     const CUlaunchAttribute& each = config.attrs[index];
@@ -67,7 +77,7 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs
                                   const cuvarargs_arguments* arguments) {
   return guarded([&] {
     const CUlaunchConfig config = driver_config(where);
-    const cuvarargs_arguments bound = read_options(arguments, "arguments");
+    const given_arguments bound{arguments};
     kernel target = kernel_of(given, bound);
     context& here = target.home();
     parameters packed{target, bound, here};
@@ -85,7 +95,7 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs
     const std::optional<stream> on = here.enter(config.hStream);
     if (!on) return add_with_list(capturing_graph(config.hStream), here, packed, launch);
     const auto launch_with = [&](CUdeviceptr address) { packed.point_to(address), launch(); };
-    if (packed.kept() == nullptr) return spill(here, packed.list(), *on, launch_with);
+    if (packed.kept() == nullptr) return spill(here, packed.list().bytes(), *on, launch_with);
     const device_copy& copy = packed.kept()->copy_for(on);
     copy.use_on(*on, [&] { launch_with(copy.address()); });
   });
@@ -99,18 +109,52 @@ cuvarargs_status cuvarargs_call(const cuvarargs_kernel* given, const cuvarargs_c
     kernel target{read_options(given, "kernel")};
     const u32 count = values.header.count;
     const signature& types = target.require_count(count, false);
-    check_pointers_if_asked(values);
+    check_addresses(values);
 
     // The driver lays the values out itself. The null stops it if a handle has come back as a
     // kernel of the same name with more parameters.
     auto** each = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
+    auto* scratch =
+        static_cast<cuvarargs_reference*>(alloca((count + 1) * sizeof(cuvarargs_reference)));
     for (cursor at; at.index < count; values.advance(at)) {
-      each[at.index] = const_cast<void*>(target.checked_argument(types, values, at).data);
+      each[at.index] =
+          const_cast<void*>(target.checked_argument(types, values, at, scratch[at.index]).data);
     }
     each[count] = nullptr;
     const CUresult result = cuda().cuLaunchKernelEx(&config, target.function(), each, nullptr);
     if (result == CUDA_ERROR_INVALID_VALUE) target.require_count(count, false, true);
     if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);
+  });
+}
+
+cuvarargs_status cuvarargs_fill_parameter(const cuvarargs_arguments* arguments, CUstream stream,
+                                          void* parameter, size_t size,
+                                          cuvarargs_resident** spill) {
+  return guarded([&] {
+    non_null(spill, "spill");
+    auto* bytes = static_cast<u8*>(non_null(parameter, "parameter"));
+    if (size < sizeof(cuvarargs_envelope)) {
+      fail(CUVARARGS_SIZE_MISMATCH, "`size` is {}, so `parameter` is no cuvarargs::varargs", size);
+    }
+    context& here = context::current();
+    const list_argument list{given_arguments{arguments}, here};
+    std::unique_ptr<cuvarargs_resident> spilled;
+    size_t used = sizeof(cuvarargs_envelope);
+    if (list.fits(size)) {
+      used = list.write(bytes, size);
+    } else {
+      const relaxed_capture relaxed;
+      const std::optional<cuvarargs::lib::stream> on = here.enter(stream);
+      if (list.kept() == nullptr)
+        spilled =
+            std::make_unique<cuvarargs_resident>(here, list.list(), cuvarargs_destination{}, on);
+      const kept_list& kept = spilled ? *spilled : *list.kept();
+      const cuvarargs_envelope envelope = kept.ref(stream);
+      if (!on) kept.note_node(list.group());
+      std::memcpy(bytes, &envelope, used);
+    }
+    std::fill(bytes + used, bytes + size, u8{0});
+    *spill = spilled.release();
   });
 }
 
@@ -124,7 +168,7 @@ cuvarargs_status cuvarargs_add_kernel_node(CUgraph graph, const CUgraphNode* dep
     non_null(node, "node");
     if (dependency_count != 0) non_null(dependencies, "dependencies");
     const CUlaunchConfig config = driver_config(where);
-    const cuvarargs_arguments bound = read_options(arguments, "arguments");
+    const given_arguments bound{arguments};
     kernel target = kernel_of(given, bound);
     context& here = target.home();
     parameters packed{target, bound, here};
@@ -155,7 +199,7 @@ cuvarargs_status cuvarargs_update_kernel_node(CUgraphExec graph, CUgraphNode nod
     non_null(graph, "graph");
     non_null(node, "node");
     const CUlaunchConfig config = driver_config(where);
-    const cuvarargs_arguments bound = read_options(arguments, "arguments");
+    const given_arguments bound{arguments};
     kernel target = kernel_of(given, bound);
     parameters packed{target, bound, target.home()};
     // CUDA attaches nothing to an executable and does not say when one is destroyed, so memory for
@@ -165,9 +209,7 @@ cuvarargs_status cuvarargs_update_kernel_node(CUgraphExec graph, CUgraphNode nod
            "an update can give a node only a list that fits its kernel's parameters, and this is "
            "{}: capture the kernel with a live_list and change that, or declare a larger "
            "basic_varargs",
-           packed.kept() != nullptr ? "a list on the device"
-                                    : fmt::format("one of {} bytes, for a parameter that holds {}",
-                                                  packed.list().size, packed.inline_capacity()));
+           why_not_inline(packed));
     }
     set_node(target, config, packed, [&](const CUDA_KERNEL_NODE_PARAMS& settings) {
       return cuda().cuGraphExecKernelNodeSetParams(graph, node, &settings);

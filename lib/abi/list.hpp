@@ -3,6 +3,7 @@
 #include <cuvarargs/list/push_views.hpp>
 
 #include "launch/finished_list.hpp"
+#include "types/class_names.hpp"
 
 struct cuvarargs_list {
   cuvarargs::detail::serializer serializer;
@@ -20,6 +21,11 @@ inline u64 valid_element(u32 index, u64 type) {
   return type;
 }
 
+inline element_kind valid_kind(const serializer& list, u64 type, int read_only) {
+  const bool is_class = is_struct(valid_element(list.count(), type)) && !is_pointer(type);
+  return kind_of(type, read_only != 0, is_class ? class_alignment(type) : 1);
+}
+
 // The two ways in which C gives `set` its new value.
 
 inline finished_list sole_argument(cuvarargs_bytes value) {
@@ -33,7 +39,7 @@ inline finished_list sole_argument(cuvarargs_bytes value) {
 
 inline serializer list_of(u64 type, const void* value) {
   serializer list;
-  list.push_value(valid_element(0, type), non_null(value, "value"), value_size(type));
+  push_value(list, valid_element(0, type), non_null(value, "value"));
   return list;
 }
 

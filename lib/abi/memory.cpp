@@ -39,8 +39,12 @@ cuvarargs_status cuvarargs_upload(cuvarargs_bytes list, const cuvarargs_destinat
     const cuvarargs_destination where = checked(destination);
     context& here = context::current();
     const relaxed_capture relaxed;
-    check_pointers_if_asked(values);
-    *resident = new cuvarargs_resident{here, values, where, here.enter(stream)};
+    check_addresses(values);
+    const trace_range traced{"upload"};
+    const auto on = here.enter(stream);
+    auto made = std::make_unique<cuvarargs_resident>(here, values, where, on);
+    if (where.placement == CUVARARGS_CONSTANT_SLAB) made->announce(where, stream, on);
+    *resident = made.release();
   });
 }
 
@@ -68,7 +72,8 @@ cuvarargs_status cuvarargs_live_list_create(cuvarargs_bytes list, size_t capacit
     require_list_size(capacity, "capacity");
     context& here = context::current();
     const relaxed_capture relaxed;
-    check_pointers_if_asked(values);
+    check_addresses(values);
+    const trace_range traced{"upload"};
     if (const auto on = here.enter(stream)) here.blocks().admit(*on, list.size);
     *live = new cuvarargs_live_list{here, values, capacity};
   });

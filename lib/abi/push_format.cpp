@@ -11,7 +11,7 @@ using namespace cuvarargs::lib;
 namespace {
 
 template <typename T>
-void push_as(serializer& list, u64 type, T value) {
+void push_number(serializer& list, u64 type, T value) {
   list.push_value(type, &value, value_size(type));  // little-endian, so an int serves for a short
 }
 
@@ -24,10 +24,10 @@ void push_narrow(serializer& list, u64 type, int value) {
     fail(CUVARARGS_INVALID_ARGUMENT, "argument {}: {} does not fit {}", list.count(), value,
          describe_type(type));
   }
-  push_as(list, type, value);
+  push_number(list, type, value);
 }
 
-void push_value(serializer& list, u64 type, va_list& arguments) {
+void push_variadic(serializer& list, u64 type, va_list& arguments) {
   switch (type) {
     case cuvarargs::type_of<bool>:
     case cuvarargs::type_of<signed char>:
@@ -35,28 +35,29 @@ void push_value(serializer& list, u64 type, va_list& arguments) {
     case cuvarargs::type_of<short>:
     case cuvarargs::type_of<unsigned short>: return push_narrow(list, type, va_arg(arguments, int));
     case cuvarargs::type_of<int>:
-    case cuvarargs::type_of<unsigned>: return push_as(list, type, va_arg(arguments, unsigned));
+    case cuvarargs::type_of<unsigned>: return push_number(list, type, va_arg(arguments, unsigned));
     case cuvarargs::type_of<i64>:
-    case cuvarargs::type_of<u64>: return push_as(list, type, va_arg(arguments, u64));
+    case cuvarargs::type_of<u64>: return push_number(list, type, va_arg(arguments, u64));
     case cuvarargs::type_of<float>:
-      return push_as(list, type, static_cast<float>(va_arg(arguments, double)));
-    case cuvarargs::type_of<double>: return push_as(list, type, va_arg(arguments, double));
+      return push_number(list, type, static_cast<float>(va_arg(arguments, double)));
+    case cuvarargs::type_of<double>: return push_number(list, type, va_arg(arguments, double));
     default:
       const void* pointer = va_arg(arguments, const void*);
-      if (is_pointer(type)) return push_as(list, type, pointer);
+      if (is_pointer(type)) return push_number(list, type, pointer);
       if (pointer == nullptr) refuse(list, "the pointer to its value is null");
-      list.push_value(type, pointer, value_size(type));
+      push_value(list, type, pointer);
   }
 }
 
 void push_item(serializer& list, const format_item& item, va_list& arguments) {
   using kind = format_item::kind;
-  if (item.is == kind::value) return push_value(list, item.element, arguments);
+  if (item.is == kind::value) return push_variadic(list, item.element, arguments);
   const void* data = va_arg(arguments, const void*);
   if (item.is == kind::array)
-    return push_array(list, item.element, {data, va_arg(arguments, size_t)});
+    return push_array(list, copied_element(list, valid_kind(list, item.element, 1)),
+                      {data, va_arg(arguments, size_t)});
   if (item.is == kind::span) {
-    return push_span(list, {item.element, natural_alignment(item.element), item.read_only},
+    return push_span(list, valid_kind(list, item.element, item.read_only),
                      {data, va_arg(arguments, size_t)});
   }
   if (data == nullptr) refuse(list, "it is null");

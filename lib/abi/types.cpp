@@ -1,4 +1,6 @@
 // Types for callers that have no C++ compiler to work them out.
+#include <dlfcn.h>
+
 #include <cuvarargs/format/type_name.hpp>
 #include <cuvarargs/format/type_rules.hpp>
 
@@ -22,7 +24,12 @@ cuvarargs_status cuvarargs_struct_type(const char* name, size_t size, size_t ali
       fail(CUVARARGS_INVALID_ARGUMENT, "no struct has `size` {} and `alignment` {}", size,
            alignment);
     }
-    const u64 made = struct_type(hash_text(name), size, alignment);
+    const spelled_type known = parse_type(name);
+    if (known.class_name.empty() && !is_pointer(known.type) && element_size(known.type) == size) {
+      *type = known.type;  // float2 and the like are numbers
+      return;
+    }
+    const u64 made = struct_type(hash_given_name(name), size, alignment);
     register_class(made, name, static_cast<u32>(alignment));
     *type = made;
   });
@@ -45,4 +52,9 @@ cuvarargs_status cuvarargs_register_type(cuvarargs_type type, const char* mangle
     if (name.empty()) fail(CUVARARGS_INVALID_ARGUMENT, "{:?} is no mangled name", mangled_name);
     register_class(type, name, 0);
   });
+}
+
+int cuvarargs_is_host_code(const void* address) {
+  Dl_info found;
+  return dladdr(address, &found) != 0 ? 1 : 0;
 }

@@ -40,6 +40,7 @@
   X(cuStreamIsCapturing)               \
   X(cuStreamGetCaptureInfo_v3)         \
   X(cuStreamWaitEvent)                 \
+  X(cuStreamQuery)                     \
   X(cuStreamSynchronize)               \
   X(cuEventCreate)                     \
   X(cuEventDestroy)                    \

@@ -8,7 +8,7 @@ namespace cuvarargs::lib {
 
 // The types that a kernel's list must repeat; none if it declares nothing. It borrows them.
 struct declared_group {
-  const cuvarargs_pattern* members = nullptr;
+  const cuvarargs_accepted_type* members = nullptr;
   u32 size = 0;
 
   // What varargs_reader::rest checks, while a wrong list can still be refused.
@@ -18,7 +18,7 @@ struct declared_group {
       return matches(type, members[member].type, members[member].mask);
     };
     if (const misfit found = list.first_misfit(0, size, accepts); found.type != 0) {
-      const cuvarargs_pattern& wanted = members[found.index % size];
+      const cuvarargs_accepted_type& wanted = members[found.index % size];
       throw_fault(CUVARARGS_TYPE_MISMATCH, found.index, wanted.type, found.type,
                   wanted.spelling == nullptr ? "" : wanted.spelling);
     }

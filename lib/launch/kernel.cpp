@@ -3,6 +3,7 @@
 #include <climits>
 #include <cstring>
 #include <cuvarargs/format/tuning.hpp>
+#include <cuvarargs/format/type_rules.hpp>
 
 #include "messages/fault_text.hpp"
 
@@ -12,17 +13,17 @@ namespace {
 // Spares a launch the lock on the signatures, and the driver's slow answer past the last parameter.
 struct recent_kernel {
   CUfunction function;
-  const signature* types;
-  bool stated;
+  const signature* parsed;
+  const signature* types;  // those, if the driver bears out their number
   size_t count;
-  cuvarargs_kernel_memo layout;  // if its function is set
+  kernel_layout layout;  // if its function is set
 };
 thread_local recent_kernel recent_kernels[31];
 
 }  // namespace
 
 kernel::kernel(const cuvarargs_kernel& given)
-    : function_(given.function), stated_(given.signature) {
+    : function_(given.function), stated_(given.signature), mangled_types_(given.mangled_types) {
   if ((function_ == nullptr) == (given.kernel == nullptr)) {
     fail(CUVARARGS_INVALID_ARGUMENT, "set one of `kernel.function` and `kernel.kernel`");
   }
@@ -31,34 +32,37 @@ kernel::kernel(const cuvarargs_kernel& given)
   }
 }
 
-kernel::kernel(const cuvarargs_compiled& compiled) : home_(context::known_current()) {
-  cuvarargs_kernel_memo* memo = compiled.memo;
-  if (home_ != nullptr && memo != nullptr && memo->symbol == compiled.symbol &&
-      memo->context == home_->id()) {
-    function_ = memo->function;
-    memo_ = memo;
+kernel::kernel(const cuvarargs_cpp_launch& from_cpp) : home_(context::known_current()) {
+  auto* layout = from_cpp.cache_size >= sizeof(kernel_layout)
+                     ? reinterpret_cast<kernel_layout*>(from_cpp.cache)
+                     : nullptr;
+  if (home_ != nullptr && layout != nullptr && layout->symbol == from_cpp.symbol &&
+      layout->context == home_->id()) {
+    function_ = layout->function;
+    layout_ = layout;
     return;
   }
-  detail::check(non_null(compiled.resolve, "compiled.resolve")(compiled.symbol, &function_));
+  detail::check(non_null(from_cpp.find_function, "from_cpp.find_function")(
+      from_cpp.symbol, from_cpp.architectures, &function_));
   home_ = &context::current();
-  if (memo == nullptr || compiled.parameter_count >= std::size(memo->offsets)) return;
-  remember(*memo, compiled.parameter_count);
-  memo->symbol = compiled.symbol;
-  memo->context = home_->id();
+  if (layout == nullptr || from_cpp.parameter_count >= std::size(layout->offsets)) return;
+  remember(*layout, from_cpp.parameter_count);
+  layout->symbol = from_cpp.symbol;
+  layout->context = home_->id();
 }
 
-void kernel::remember(cuvarargs_kernel_memo& memo, size_t ordinary_count) {
-  cuvarargs_kernel_memo learnt{nullptr, 0, function_, {}, {}};
+void kernel::remember(kernel_layout& layout, size_t ordinary_count) {
+  kernel_layout learnt{nullptr, 0, function_, {}, {}};
   for (size_t index = 0; index <= ordinary_count; ++index) {
     const extent place = index < ordinary_count ? parameter(index) : list_parameter(index);
     learnt.offsets[index] = static_cast<cuvarargs_u16>(place.offset);
     learnt.sizes[index] = static_cast<cuvarargs_u16>(place.size);
   }
-  memo_ = &(memo = learnt);
+  layout_ = &(layout = learnt);
 }
 
 kernel::extent kernel::list_parameter(size_t index) const {
-  if (memo_ != nullptr) return parameter(index);
+  if (layout_ != nullptr) return parameter(index);
   const extent place = ask_for_parameter(index);
   if (place.size <= sizeof(cuvarargs_envelope) || place.size % 16 != 0) {
     fail(CUVARARGS_SIZE_MISMATCH, "parameter {} of {} has {} bytes, so it is no cuvarargs::varargs",
@@ -100,18 +104,19 @@ size_t kernel::count_parameters() const {
 const signature& kernel::require_count(size_t given, bool takes_list, bool afresh) {
   using origin = signature::origin;
   const bool stated = stated_ != nullptr;
-  const char* key = stated ? stated_ : raw_name();
+  const bool is_mangled = !stated && mangled_types_ != nullptr;
+  const origin from = stated ? origin::stated : is_mangled ? origin::mangled_types : origin::name;
+  const char* const text[] = {stated || is_mangled ? stated_ : raw_name(), nullptr};
+  const char* const* key = is_mangled ? mangled_types_ : text;
   const size_t trailing = takes_list ? 1 : 0;
   recent_kernel& recent =
       recent_kernels[reinterpret_cast<u64>(function_) % std::size(recent_kernels)];
-  if (afresh || recent.function != function_ || recent.stated != stated ||
-      recent.count != given + trailing || std::strcmp(recent.types->key.c_str(), key) != 0) {
-    const signature& types = signature::of(key, stated ? origin::stated : origin::name);
-    recent = {function_,
-              &types,
-              stated,
-              types.from == origin::name ? types.parameters.size() : count_parameters(),
-              {}};
+  if (afresh || recent.function != function_ || recent.count != given + trailing ||
+      !recent.parsed->was_parsed_from(key, from)) {
+    const signature& parsed = signature::of(key, from);
+    const size_t count = count_parameters();
+    const bool is_misread = !stated && parsed.parameters.size() != count;
+    recent = {function_, &parsed, is_misread ? &signature::unknown() : &parsed, count, {}};
   }
 
   const signature& types = *recent.types;
@@ -122,7 +127,9 @@ const signature& kernel::require_count(size_t given, bool takes_list, bool afres
          name());
   }
   const size_t expected = recent.count - trailing;
-  if (stated && types.parameters.size() != expected) {
+  const bool states_list =
+      takes_list && !types.parameters.empty() && types.parameters.back().is_varargs();
+  if (stated && types.parameters.size() != expected + (states_list ? 1 : 0)) {
     fail(CUVARARGS_COUNT_MISMATCH, "{} has {} ordinary parameters, and the stated signature has {}",
          name(), expected, types.parameters.size());
   }
@@ -131,20 +138,26 @@ const signature& kernel::require_count(size_t given, bool takes_list, bool afres
          takes_list ? " before the list" : "", given);
   }
   if (takes_list && recent.layout.function != nullptr) {
-    memo_ = &recent.layout;
+    layout_ = &recent.layout;
   } else if (takes_list && types.fixes_layout() && given < std::size(recent.layout.offsets)) {
     remember(recent.layout, given);
   }
   return types;
 }
 
-size_t kernel::check_type(const signature& types, const list_view& list, u32 index,
-                          located value) const {
+cuvarargs_bytes kernel::check_type(const signature& types, const list_view& list, u32 index,
+                                   located value, cuvarargs_reference& scratch) const {
   const parameter_type* declared =
       types.from == signature::origin::unknown ? nullptr : &types.parameters[index];
 
-  // A dense device view fills a pointer or a span: its reference starts as they do.
   u64 found = value.type;
+  const void* data = list.base + value.offset;
+  if (form_of(found) == CUVARARGS_FORM_VIEW && rank_of(found) == 0 &&
+      is_tensor_map(element_of(found)) && list.elements_at(value.offset).in_list()) {
+    found = element_of(found);
+    data = list.elements_at(value.offset).data();
+  }
+  // A dense device view fills a pointer or a span.
   if (form_of(found) != CUVARARGS_FORM_VALUE) {
     if (form_of(found) != CUVARARGS_FORM_VIEW || (found & CUVARARGS_ROW_MAJOR) == 0 ||
         list.elements_at(value.offset).in_list()) {
@@ -153,6 +166,8 @@ size_t kernel::check_type(const signature& types, const list_view& list, u32 ind
            "contiguous view of device memory; a cuvarargs::varargs takes anything",
            index, name(), describe_type(found));
     }
+    const elements view = list.elements_at(value.offset);
+    data = &(scratch = {view.reference.data, view.length()});
     if (declared == nullptr || !declared->is_span()) {
       found = pointer_to(element_of(found), (found & CUVARARGS_READ_ONLY) != 0);
     }
@@ -164,7 +179,7 @@ size_t kernel::check_type(const signature& types, const list_view& list, u32 ind
          describe_mismatch(plain ? describe_type(declared->type()) : declared->spelling(),
                            declared->type(), value.type));
   }
-  return value_size(found);
+  return {data, value_size(found)};
 }
 
 const char* kernel::raw_name() const {

@@ -9,11 +9,20 @@
 
 namespace cuvarargs::lib {
 
+// What has been learnt of a kernel, which spares later launches from asking the driver.
+struct kernel_layout {
+  const void* symbol;
+  u64 context;
+  CUfunction function;
+  cuvarargs_u16 offsets[18];
+  cuvarargs_u16 sizes[18];
+};
+
 class kernel {
  public:
   explicit kernel(const cuvarargs_kernel& given);
   // From a C++ header. It starts CUDA if need be.
-  explicit kernel(const cuvarargs_compiled& compiled);
+  explicit kernel(const cuvarargs_cpp_launch& from_cpp);
 
   CUfunction function() const { return function_; }
   context& home() const { return home_ != nullptr ? *home_ : context::current(); }
@@ -22,10 +31,11 @@ class kernel {
     size_t offset;
     size_t size;
   };
-  // Without a memo this asks the driver each time, as a handle can come back as another kernel.
+  // With no layout in hand this asks the driver each time, as a handle can come back as another
+  // kernel.
   extent parameter(size_t index) const {
-    return memo_ != nullptr ? extent{memo_->offsets[index], memo_->sizes[index]}
-                            : ask_for_parameter(index);
+    return layout_ != nullptr ? extent{layout_->offsets[index], layout_->sizes[index]}
+                              : ask_for_parameter(index);
   }
 
   // The last parameter. Throws unless it can be a varargs, and is __grid_constant__.
@@ -36,7 +46,9 @@ class kernel {
   const signature& require_count(size_t given, bool takes_list, bool afresh = false);
 
   // The bytes for the parameter that argument `at` fills; throws if its type or size is wrong.
-  cuvarargs_bytes checked_argument(const signature& types, const list_view& list, cursor at) const {
+  // They may lie in `scratch`.
+  cuvarargs_bytes checked_argument(const signature& types, const list_view& list, cursor at,
+                                   cuvarargs_reference& scratch) const {
     const located value = list.locate(at);
     cuvarargs_bytes bytes{list.base + value.offset, value_size(value.type)};
     if (value.offset + bytes.size > list.header.bytes) {
@@ -44,7 +56,7 @@ class kernel {
     }
     if (types.is_exactly(at.index, value.type)) return bytes;
     if (types.from != signature::origin::unknown || form_of(value.type) != CUVARARGS_FORM_VALUE) {
-      bytes.size = check_type(types, list, at.index, value);
+      bytes = check_type(types, list, at.index, value, scratch);
     }
     const bool sized_by_name =
         types.from == signature::origin::name && types.parameters[at.index].has_known_size();
@@ -64,18 +76,20 @@ class kernel {
   std::string name() const;
 
  private:
-  // Gives the size of what the argument passes.
-  size_t check_type(const signature& types, const list_view& list, u32 index, located value) const;
+  // Gives what the argument passes.
+  cuvarargs_bytes check_type(const signature& types, const list_view& list, u32 index,
+                             located value, cuvarargs_reference& scratch) const;
 
   extent ask_for_parameter(size_t index) const;
-  void remember(cuvarargs_kernel_memo& memo, size_t ordinary_count);
+  void remember(kernel_layout& layout, size_t ordinary_count);
 
   const char* raw_name() const;
   size_t count_parameters() const;
 
   CUfunction function_ = nullptr;
   const char* stated_ = nullptr;
-  const cuvarargs_kernel_memo* memo_ = nullptr;
+  const char* const* mangled_types_ = nullptr;
+  const kernel_layout* layout_ = nullptr;
   context* home_ = nullptr;
 };
 

@@ -4,7 +4,6 @@
 #include <cuvarargs/list/replace.hpp>
 
 #include "launch/pointer_check.hpp"
-#include "memory/graph_holds.hpp"
 
 namespace cuvarargs::lib {
 namespace {
@@ -70,7 +69,7 @@ void live_list::check(const declared_group& group) const {
 }
 
 void live_list::note_node(const declared_group& group) const {
-  const cuvarargs_pattern* end = group.members + group.size;
+  const cuvarargs_accepted_type* end = group.members + group.size;
   const auto is_same = [&](const captured_group& known) {
     return std::equal(group.members, end, known.members.begin(), known.members.end(),
                       [](const auto& left, const auto& right) { return left.type == right.type; });
@@ -117,15 +116,16 @@ void live_list::assign(const list_view& list, CUstream handle) {
          bytes.size, capacity_);
   }
   const relaxed_capture relaxed;
-  check_pointers_if_asked(list);
+  check_addresses(list);
   const std::optional<stream> on = home().enter(handle);
+  const trace_range traced{"upload"};
   if (on) home().blocks().admit(*on, bytes.size);
   list_bytes kept{list.base, bytes.size};
 
   const std::lock_guard lock{mutex_};
   require_suits_graphs(list);
   if (!on) captured_lists_.reserve(captured_lists_.size() + 1);
-  write(0, bytes, handle, on);
+  write(memory_, memory_.address(), bytes, handle, on);
   const auto is_alike = [&](const list_bytes& each) {
     return have_one_layout(view_of(each), list);
   };
@@ -139,7 +139,7 @@ void live_list::assign(const list_view& list, CUstream handle) {
 void live_list::set(cuvarargs_key argument, const list_view& value, CUstream handle) {
   require_home(context::current());
   const relaxed_capture relaxed;
-  check_pointers_if_asked(value);
+  check_addresses(value);
   const std::optional<stream> on = home().enter(handle);
 
   const std::lock_guard lock{mutex_};
@@ -158,23 +158,10 @@ void live_list::set(cuvarargs_key argument, const list_view& value, CUstream han
          "the whole list",
          describe(argument));
   }
-  for (const patch& each : *changes) write(each.offset, each.bytes, handle, on);
+  for (const patch& each : *changes)
+    write(memory_, memory_.address() + each.offset, each.bytes, handle, on);
   if (on) return;
   captured_sets_[{name_or_empty(argument), argument.index}] = {value.base, value.header.bytes};
-}
-
-// A captured copy reads its source at each replay, so the graph gets one of its own.
-void live_list::write(size_t offset, cuvarargs_bytes bytes, CUstream handle,
-                      std::optional<stream> on) {
-  if (bytes.size == 0) return;
-  const CUdeviceptr target = memory_.address() + offset;
-  if (on) return memory_.use_on(*on, [&] { send(home().blocks(), bytes, target, *on); });
-  const device_copy source{home(), bytes};
-  CUgraph graph = capturing_graph(handle);
-  add_hold(graph) = memory_.for_graph();
-  add_hold(graph) = source.for_graph();
-  lib::check(cuda().cuMemcpyDtoDAsync(target, source.address(), bytes.size, handle),
-             "capturing the copy");
 }
 
 }  // namespace cuvarargs::lib

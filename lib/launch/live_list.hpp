@@ -30,12 +30,11 @@ class live_list : public kept_list {
 
  private:
   struct captured_group {
-    std::vector<cuvarargs_pattern> members;
+    std::vector<cuvarargs_accepted_type> members;
     std::vector<std::string> spellings;  // which the members point to
   };
 
   void require_suits_graphs(const list_view& list) const;
-  void write(size_t offset, cuvarargs_bytes bytes, CUstream handle, std::optional<stream> on);
 
   size_t capacity_;
   device_copy memory_;

@@ -2,23 +2,17 @@
 
 #include <alloca.h>
 
-#include "launch/finished_list.hpp"
-#include "launch/kept_list.hpp"
 #include "launch/kernel.hpp"
+#include "launch/list_argument.hpp"
 
 namespace cuvarargs::lib {
 
 // The parameter bytes of one launch of a varargs kernel. Making it runs every check.
-class parameters {
+class parameters : public list_argument {
  public:
-  parameters(kernel& target, const cuvarargs_arguments& given, const context& here);
+  parameters(kernel& target, const given_arguments& given, const context& here);
 
-  // Null if the list was given as bytes.
-  const kept_list* kept() const { return kept_; }
-  // Only if it was.
-  cuvarargs_bytes list() const { return list_.bytes(); }
-  const declared_group& group() const { return group_; }
-  bool is_inline() const { return inline_; }
+  bool is_inline() const { return fits(varargs_.size); }
   size_t inline_capacity() const { return varargs_.size - offsetof(cuvarargs_envelope, header); }
 
   // For a list that is not inline.
@@ -66,10 +60,6 @@ class parameters {
   static inline std::atomic<bool> short_refused{false};
 
   kernel& target_;
-  const kept_list* kept_;
-  finished_list list_;
-  declared_group group_;
-  bool inline_ = false;
   size_t ordinary_count_ = 0;
   kernel::extent varargs_{};
   size_t used_ = 0;

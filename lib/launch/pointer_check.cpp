@@ -38,6 +38,11 @@ bool is_reserved(u64 address) {
          process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT;
 }
 
+// Code has no size, and the driver knows nothing of its addresses.
+bool is_data_pointer(u64 type) {
+  return is_pointer(type) && !is_function(pointee_of(element_of(type)));
+}
+
 // Each gives an address that is out of reach, or 0.
 
 u64 unreachable(u64 address) {
@@ -53,7 +58,7 @@ u64 unreachable_pointer(u64 address) {
 u64 unreachable_in(u64 type, const elements& view, u32 rank) {
   const u64 count = view.count(rank);
   if (view.in_list()) {
-    for (u64 index = 0; is_pointer(type) && index < count; ++index) {
+    for (u64 index = 0; is_data_pointer(type) && index < count; ++index) {
       if (const u64 bad = unreachable_pointer(load<u64>(view.data() + 8 * index))) return bad;
     }
     return 0;
@@ -73,7 +78,8 @@ u64 unreachable_in(u64 type, const elements& view, u32 rank) {
 
 u64 unreachable_in(const list_view& list, located value) {
   if (form_of(value.type) == CUVARARGS_FORM_VALUE) {
-    return is_pointer(value.type) ? unreachable_pointer(load<u64>(list.base + value.offset)) : 0;
+    return is_data_pointer(value.type) ? unreachable_pointer(load<u64>(list.base + value.offset))
+                                       : 0;
   }
   const elements referred = list.elements_at(value.offset);
   if (form_of(value.type) == CUVARARGS_FORM_VIEW) {
@@ -86,28 +92,52 @@ u64 unreachable_in(const list_view& list, located value) {
   return 0;
 }
 
-void check_within(const list_view& list, const std::string& path) {
+// Calls check(list, value, index) for each argument that is no list. `index` is a path, as in
+// "2.0".
+template <typename Check>
+void check_each(const list_view& list, const std::string& path, const Check& check) {
   for (cursor at; at.index < list.header.count; list.advance(at)) {
     const located value = list.locate(at);
     if (value.type == CUVARARGS_FORM_LIST) {
-      check_within(list_view::of(list.elements_at(value.offset).data()),
-                   fmt::format("{}{}.", path, at.index));
-    } else if (const u64 bad = unreachable_in(list, value)) {
-      fail(CUVARARGS_NOT_DEVICE_ACCESSIBLE,
-           "argument {}{}: this {} reaches {:#x}, which is not device, managed or mapped pinned "
-           "memory of this GPU: push host data with cuvarargs::copy",
-           path, at.index, describe_type(value.type), bad);
+      check_each(list_view::of(list.elements_at(value.offset).data()),
+                 fmt::format("{}{}.", path, at.index), check);
+    } else {
+      check(list, value, [&] { return fmt::format("{}{}", path, at.index); });
     }
   }
+}
+
+void check_devices(const list_view& whole) {
+  CUdevice current = 0;
+  check(cuda().cuCtxGetDevice(&current), "finding the GPU");
+  if (whole.header.device == current + 1) return;
+  check_each(whole, {}, [&](const list_view& list, located value, const auto& index) {
+    const int device =
+        form_of(value.type) == CUVARARGS_FORM_VIEW ? list.elements_at(value.offset).device() : 0;
+    if (device == 0 || device == current + 1) return;
+    fail(CUVARARGS_NOT_DEVICE_ACCESSIBLE,
+         "argument {}: this DLPack tensor is on device {}, and the current device is {}", index(),
+         device - 1, current);
+  });
 }
 
 }  // namespace
 
 bool is_reachable(u64 address) { return facts_of(address).is_reachable; }
 
-void check_pointers(const list_view& list) { check_within(list, {}); }
+void check_pointers(const list_view& whole) {
+  check_each(whole, {}, [](const list_view& list, located value, const auto& index) {
+    if (const u64 bad = unreachable_in(list, value)) {
+      fail(CUVARARGS_NOT_DEVICE_ACCESSIBLE,
+           "argument {}: this {} reaches {:#x}, which is not device, managed or mapped pinned "
+           "memory of this GPU: push host data with cuvarargs::copy",
+           index(), describe_type(value.type), bad);
+    }
+  });
+}
 
-void check_pointers_if_asked(const list_view& list) {
+void check_addresses(const list_view& list) {
+  if (list.header.device != 0) check_devices(list);
   static const bool asked = [] {
     const char* setting = std::getenv("CUVARARGS_CHECK_POINTERS");
     return setting != nullptr && *setting != '\0' && std::string_view{setting} != "0";

@@ -15,7 +15,8 @@ bool is_reachable(u64 address);
 // past the end; and memory may come from a captured cudaMallocAsync.
 void check_pointers(const list_view& list);
 
-// The same, if CUVARARGS_CHECK_POINTERS is set to anything but 0.
-void check_pointers_if_asked(const list_view& list);
+// Throws for a DLPack tensor of another device than the current one. Then it checks the pointers,
+// if CUVARARGS_CHECK_POINTERS is set to anything but 0.
+void check_addresses(const list_view& list);
 
 }  // namespace cuvarargs::lib

@@ -5,6 +5,12 @@
 namespace cuvarargs::lib {
 namespace {
 
+bool is_idle(stream on) {
+  const CUresult result = cuda().cuStreamQuery(on.handle);
+  if (result != CUDA_ERROR_NOT_READY) check(result, "asking after the stream");
+  return result == CUDA_SUCCESS;
+}
+
 void check_destination(const cuvarargs_destination& destination, const list_view& list) {
   if (destination.placement == CUVARARGS_DEVICE_BUFFER) return;
   const char* what = destination.placement == CUVARARGS_CONSTANT_SLAB ? "slab" : "span";
@@ -39,6 +45,11 @@ resident::resident(context& here, const list_view& list, const cuvarargs_destina
     wanted_ = CUVARARGS_DEVICE_BUFFER;
   }
   const auto address = reinterpret_cast<CUdeviceptr>(destination.address);
+  if ((header_.is_over_aligned != 0 && address % CUVARARGS_MAX_ALIGNMENT != 0) ||
+      (wanted_ == CUVARARGS_CONSTANT_SLAB &&
+       header_.bytes > CUVARARGS_SLAB_TRAILER_OFFSET(destination.capacity))) {
+    wanted_ = CUVARARGS_DEVICE_BUFFER;
+  }
   place_ = {address, address + header_.bytes};
   if (on) here.blocks().admit(*on, header_.bytes);
   if (wanted_ == CUVARARGS_DEVICE_BUFFER) {
@@ -51,6 +62,16 @@ resident::resident(context& here, const list_view& list, const cuvarargs_destina
   }
 }
 
+void resident::announce(const cuvarargs_destination& slab, CUstream handle,
+                        std::optional<stream> on) const {
+  const device_copy& copy = copy_for(on);
+  const cuvarargs_slab_trailer trailer{home().mailbox_address(), copy.address()};
+  write(copy,
+        reinterpret_cast<CUdeviceptr>(slab.address) + CUVARARGS_SLAB_TRAILER_OFFSET(slab.capacity),
+        {&trailer, sizeof trailer}, handle, on);
+  if (on && copy.address() != place_.begin) copy.lend(*on);
+}
+
 void resident::try_to_move_in(std::optional<stream> on) const {
   const bool is_span = wanted_ == CUVARARGS_CALLER_MEMORY;
   // Only the upload's stream is known to come after the caller's own work on a span.
@@ -59,7 +80,9 @@ void resident::try_to_move_in(std::optional<stream> on) const {
   const std::unique_lock lock{in_place_.making, std::try_to_lock};
   if (!lock || in_place_.is_made) return;
   const stream if_idle = is_span ? *on : home().slab_stream();
-  hold claimed = home().blocks().claim(place_, on, if_idle);
+  // Queued work may be kernels that read the slab alone, which the library never sees.
+  const bool has_unseen_work = !is_span && on && on->id == upload_stream_id_ && !is_idle(*on);
+  hold claimed = home().blocks().claim(place_, on, if_idle, has_unseen_work);
   if (!claimed) return;
   const stream filler =
       claimed->first_use->stream_id == if_idle.id ? if_idle : on.value_or(if_idle);

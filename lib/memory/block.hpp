@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "driver/stream.hpp"
+#include "driver/trace.hpp"
 
 namespace cuvarargs::lib {
 

@@ -189,6 +189,8 @@ void pool::admit(stream on, size_t bytes) {
     const size_t queued = own == queues_.end() ? 0 : own->second.bytes;
     return queued == 0 || queued + bytes <= CUVARARGS_QUEUED_BYTES_CAP;
   };
+  if (fits()) return;
+  const trace_range traced{"wait for queued lists"};
   // Another thread may give the oldest event to another stream at any time, so this cannot wait
   // on it.
   for (bool first = true; !fits(); first = false) {
@@ -309,7 +311,8 @@ bool pool::can_claim(address_range range, u64 stream_id, u64 if_idle_id) {
   return readers_of(range, stream_id, if_idle_id) != readers::others;
 }
 
-hold pool::claim(address_range range, std::optional<stream> on, stream if_idle) {
+hold pool::claim(address_range range, std::optional<stream> on, stream if_idle,
+                 bool after_own_work) {
   const auto lock = lock_sorted();
   const readers earlier = readers_of(range, on ? std::optional{on->id} : std::nullopt, if_idle.id);
   if (earlier == readers::others) return {};
@@ -323,7 +326,9 @@ hold pool::claim(address_range range, std::optional<stream> on, stream if_idle) 
     range = {std::min(range.begin, first->first), std::max(range.end, std::prev(last)->second.end)};
   }
   claims added{{range.begin, {range.end, &*made}}};
-  add_use(*made, earlier == readers::own_stream ? on->id : if_idle.id);
+  const bool is_own =
+      earlier == readers::own_stream || (earlier == readers::none && after_own_work);
+  add_use(*made, is_own ? on.value_or(if_idle).id : if_idle.id);
   made->claimed_from = range.begin;
   claims_.erase(first, last);
   claims_.merge(added);

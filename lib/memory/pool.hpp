@@ -34,8 +34,9 @@ class pool {
   void end_use(use& covered);
 
   // Borrowed memory, if it has no owner, and no unfinished work but that of `on` and `if_idle`. The
-  // block's first use has begun: on `on` if that has such work, else on `if_idle`.
-  hold claim(address_range range, std::optional<stream> on, stream if_idle);
+  // block's first use has begun: on `on` if that has such work, or if neither has and
+  // `after_own_work`; else on `if_idle`.
+  hold claim(address_range range, std::optional<stream> on, stream if_idle, bool after_own_work);
   bool can_claim(address_range range, u64 stream_id, u64 if_idle_id);
 
   // Allocates what that many queued spills need.

@@ -111,6 +111,7 @@ void stock::trim() {
 
 // cuCtxSynchronize would invalidate every capture in progress.
 void stock::wait_for_gpu() {
+  const trace_range traced{"wait for the GPU"};
   const char* doing = "waiting for the GPU";
   void* scratch = nullptr;
   check(cuda().cuMemHostAlloc(&scratch, 1, 0), doing);

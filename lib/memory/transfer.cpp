@@ -82,7 +82,9 @@ use& device_copy::begin_use(stream on) const {
 }
 
 hold device_copy::for_graph() const {
-  if (!arrived_) check(cuda().cuEventSynchronize(filling_->event), "waiting for the upload");
+  if (arrived_) return memory_;
+  const trace_range traced{"wait for an upload"};
+  check(cuda().cuEventSynchronize(filling_->event), "waiting for the upload");
   arrived_ = true;
   return memory_;
 }

@@ -45,6 +45,7 @@ class device_copy {
 // Calls launch(address), which queues work on `on` that reads a copy of `bytes` there.
 template <typename Launch>
 void spill(context& here, cuvarargs_bytes bytes, stream on, const Launch& launch) {
+  const trace_range traced{"spill"};
   pool& blocks = here.blocks();
   blocks.admit(on, bytes.size);
   const hold memory = blocks.take(device_memory, bytes.size, on);

@@ -47,6 +47,12 @@ std::string describe_cause(const cuvarargs_fault& fault, std::string_view about)
           "the view spans {} elements, and its index type stops at {}: read it with 64-bit extents",
           found, expected);
     case CUVARARGS_STRIDE_MISMATCH:
+      if (expected == 0) {
+        return fmt::format(
+            "a stride of {} bytes overlaps the other dimensions, which an mdspan's may "
+            "not: read it as cuvarargs::strided",
+            found);
+      }
       return fmt::format(
           "a stride of {} bytes is not a positive multiple of the element's {}: read it as "
           "cuvarargs::strided",

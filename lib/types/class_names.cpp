@@ -62,7 +62,8 @@ std::string plain_class_name(std::string_view name) {
     const size_t length = name.substr(0, anonymous.size()) == anonymous
                               ? anonymous.size()
                               : std::min(name.find_first_of(":<>,( "), name.size());
-    if (name.substr(length, 2) == "::" && is_dropped_scope({&name.front(), length})) {
+    if (name.substr(length, 2) == "::" && (length != 0 || plain.empty()) &&
+        is_dropped_scope({&name.front(), length})) {
       name.remove_prefix(length + 2);
     } else {
       plain += name.substr(0, length + 1);

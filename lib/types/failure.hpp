@@ -1,9 +1,12 @@
 // Inside the library a failure is an exception. At the C ABI it becomes a status and a message.
 #pragma once
 
+#include <cuvarargs/c/abi.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cuvarargs/format/error.hpp>
+#include <optional>
 
 namespace cuvarargs::lib {
 

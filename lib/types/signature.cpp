@@ -1,5 +1,6 @@
 #include "types/signature.hpp"
 
+#include <cctype>
 #include <cstring>
 #include <cuvarargs/format/type_bits.hpp>
 #include <map>
@@ -30,47 +31,120 @@ std::string_view parameter_list(std::string_view function) {
   return function.substr(open + 1, function.size() - open - 2);
 }
 
-// Whether `spelling` is `typename T::member` for one of the kernel's template arguments.
-bool is_dependent(std::string_view function, std::string_view spelling) {
+// The arguments of a function template; none for any other function.
+std::vector<std::string_view> template_arguments(std::string_view function) {
   std::string_view head = function.substr(0, function.size() - parameter_list(function).size() - 2);
-  if (!take_suffix(head, ">")) return false;
-  const std::vector<std::string_view> arguments = split_items(head.substr(head.find('<') + 1));
+  if (!take_suffix(head, ">")) return {};
+  size_t open = head.size();
+  for (int depth = 1; depth != 0 && open > 0;) {
+    --open;
+    if (head[open] == '>') ++depth;
+    if (head[open] == '<') --depth;
+  }
+  return split_items(head.substr(open + 1));
+}
+
+// Whether `spelling` is `typename T::member` for one of them.
+bool is_dependent(const std::vector<std::string_view>& arguments, std::string_view spelling) {
   return std::any_of(arguments.begin(), arguments.end(), [&](std::string_view argument) {
     std::string_view rest = spelling;
     return take_prefix(rest, argument) && take_prefix(rest, "::");
   });
 }
 
-std::unique_ptr<signature> parse(const char* text, signature::origin from) {
-  auto parsed = std::make_unique<signature>();
-  parsed->key = text;
-  const std::string function = from == signature::origin::name ? demangled_kernel(text) : "";
-  if (from == signature::origin::name && (function.empty() || function.back() != ')'))
-    return parsed;
-  parsed->from = from;
-  for (const std::string_view spelling :
-       split_items(function.empty() ? std::string_view{text} : parameter_list(function))) {
-    const parameter_type& added = parsed->parameters.emplace_back(
-        !function.empty() && is_dependent(function, spelling) ? "" : spelling);
-    const bool is_exact = !function.empty() && added.has_known_size() && !added.is_span();
-    parsed->exact_types.push_back(is_exact ? added.type() : no_type);
+void add_compiled(signature& types, std::string_view spelling, bool may_be_unresolved) {
+  const parameter_type& added = types.parameters.emplace_back(spelling, may_be_unresolved);
+  types.exact_types.push_back(added.has_known_size() && !added.is_span() ? added.type() : no_type);
+}
+
+void parse_kernel_name(signature& types, const std::string& name) {
+  const std::string function = demangled_kernel(name);
+  if (function.empty() || function.back() != ')') return;
+  types.from = signature::origin::name;
+  const std::vector<std::string_view> arguments = template_arguments(function);
+  for (const std::string_view spelling : split_items(parameter_list(function))) {
+    add_compiled(types, is_dependent(arguments, spelling) ? "" : spelling, !arguments.empty());
   }
-  return parsed;
+}
+
+std::string without_comments(std::string_view text) {
+  std::string kept;
+  while (!text.empty()) {
+    const std::string_view end = text.substr(0, 2) == "/*"   ? "*/"
+                                 : text.substr(0, 2) == "//" ? "\n"
+                                                             : "";
+    kept += end.empty() ? text.front() : ' ';
+    text.remove_prefix(
+        end.empty() ? 1 : std::min(text.find(end, 2), text.size() - end.size()) + end.size());
+  }
+  return kept;
+}
+
+// The parameters of a prototype, or all of it.
+void parse_stated(signature& types, std::string_view text) {
+  types.from = signature::origin::stated;
+  const std::string uncommented = without_comments(text);
+  text = trimmed(uncommented);
+  take_suffix(text, ";");
+  if (!text.empty() && text.back() == ')') {
+    const std::string_view inside = parameter_list(text);
+    const std::string_view head = trimmed(text.substr(0, text.size() - inside.size() - 2));
+    const bool is_last_parameter =
+        !head.empty() && (head.back() == ')' || head.find('=') != std::string_view::npos);
+    if (!is_last_parameter) text = trimmed(inside);
+  }
+  if (text == "void") return;
+  for (const std::string_view declaration : split_items(text)) {
+    types.parameters.emplace_back(without_name(declaration), false);
+    types.exact_types.push_back(no_type);
+  }
+}
+
+std::unique_ptr<signature> parse(std::vector<std::string> texts, signature::origin kind) {
+  auto types = std::make_unique<signature>();
+  types->source = kind;
+  types->texts = std::move(texts);
+  if (kind == signature::origin::name) parse_kernel_name(*types, types->texts.front());
+  if (kind == signature::origin::stated) parse_stated(*types, types->texts.front());
+  if (kind == signature::origin::mangled_types) {
+    types->from = signature::origin::name;
+    for (const std::string& each : types->texts)
+      add_compiled(*types, demangled(each.c_str()), false);
+  }
+  return types;
+}
+
+// So that "array<float,3>" equals the demangler's "array<float, 3ul>".
+std::string comparable(std::string_view name) {
+  std::string kept;
+  bool in_number = false;
+  bool in_word = false;
+  for (const char character : name) {
+    const bool is_word = std::isalnum(static_cast<u8>(character)) != 0 || character == '_';
+    in_number = is_word && (in_word ? in_number : std::isdigit(static_cast<u8>(character)) != 0);
+    in_word = is_word;
+    const bool is_suffix =
+        in_number && std::string_view{"ulUL"}.find(character) != std::string_view::npos;
+    if (character != ' ' && !is_suffix) kept += character;
+  }
+  return kept;
 }
 
 }  // namespace
 
-parameter_type::parameter_type(std::string_view spelling)
+parameter_type::parameter_type(std::string_view spelling, bool may_be_unresolved)
     : spelling_(plain_class_name(spelling)),
       parsed_(parse_type(spelling)),
-      is_varargs_(parsed_.class_name.rfind("cuvarargs::basic_varargs<", 0) == 0) {
-  std::string_view element = spelling_;
-  if (take_prefix(element, "cuda::std::span<") &&
+      is_varargs_(parsed_.class_name.rfind("cuvarargs::basic_varargs<", 0) == 0 ||
+                  parsed_.class_name.rfind("cuvarargs::varargs<", 0) == 0),
+      is_unresolved_(may_be_unresolved && parsed_.class_name.find('(') != std::string::npos) {
+  std::string_view element = parsed_.class_name;
+  if (!is_pointer(parsed_.type) && take_prefix(element, "cuda::std::span<") &&
       (take_suffix(element, ", 18446744073709551615ul>") ||
        (split_items(element.substr(0, element.size() - 1)).size() == 1 &&
         take_suffix(element, ">")))) {
     is_span_ = true;
-    parsed_ = parse_type(element);
+    parsed_ = parse_type(std::string{element});
     if (parsed_.type != 0) {
       parsed_.type = view_type(parsed_.type, parsed_.is_const, 1, CUVARARGS_ROW_MAJOR);
     }
@@ -80,6 +154,10 @@ parameter_type::parameter_type(std::string_view spelling)
 bool parameter_type::accepts_other(u64 found) const {
   const u64 wanted = parsed_.type;
   if (wanted == 0 || found == CUVARARGS_BYTES(element_size(found))) return true;
+  if (spelling_.find("CUdeviceptr") != std::string::npos && !is_pointer(wanted) &&
+      form_of(found) == CUVARARGS_FORM_VALUE && is_pointer(found)) {
+    return true;
+  }
   // As in C, a void* makes no claim.
   if (form_of(wanted) == CUVARARGS_FORM_VALUE && is_pointer(wanted) &&
       (found == pointer_to(void_type, false) ||
@@ -95,7 +173,12 @@ bool parameter_type::accepts_other(u64 found) const {
 bool parameter_type::names_class(u64 found) const {
   if (last_class_.load(std::memory_order_relaxed) == found) return true;
   const std::vector<std::string> names = class_names(found);
-  if (std::find(names.begin(), names.end(), parsed_.class_name) != names.end()) {
+  const auto compared = [&](std::string_view name) {
+    return comparable(is_unresolved_ ? name.substr(0, name.find('<')) : name);
+  };
+  const std::string wanted = compared(parsed_.class_name);
+  if (std::any_of(names.begin(), names.end(),
+                  [&](const std::string& name) { return compared(name) == wanted; })) {
     last_class_.store(found, std::memory_order_relaxed);
     return true;
   }
@@ -104,15 +187,21 @@ bool parameter_type::names_class(u64 found) const {
                                                 class_alignment(found) != 0));
 }
 
-const signature& signature::of(const char* text, origin from) {
+const signature& signature::unknown() {
+  static const auto* none = new signature;
+  return *none;
+}
+
+const signature& signature::of(const char* const* given, origin kind) {
   static std::mutex mutex;
   static auto* parsed =
-      new std::map<std::pair<origin, std::string_view>, std::unique_ptr<signature>>;
+      new std::map<std::pair<origin, std::vector<std::string>>, std::unique_ptr<signature>>;
+  std::vector<std::string> texts;
+  while (*given != nullptr) texts.emplace_back(*given++);
   const std::lock_guard lock{mutex};
-  if (const auto found = parsed->find({from, text}); found != parsed->end()) return *found->second;
-  std::unique_ptr<signature> made = parse(text, from);
-  const std::string_view key = made->key;
-  return *parsed->try_emplace({from, key}, std::move(made)).first->second;
+  std::unique_ptr<signature>& found = (*parsed)[{kind, texts}];
+  if (!found) found = parse(std::move(texts), kind);
+  return *found;
 }
 
 std::string display_name(const char* kernel_name) {

@@ -1,7 +1,9 @@
 // A kernel's parameter types, from its C++ name or from what the caller states.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <cuvarargs/format/type_bits.hpp>
 #include <deque>
 
@@ -11,7 +13,8 @@ namespace cuvarargs::lib {
 
 class parameter_type {
  public:
-  explicit parameter_type(std::string_view spelling);
+  // `may_be_unresolved` says that its template arguments may be expressions, as in tile<(2)*(4)>.
+  parameter_type(std::string_view spelling, bool may_be_unresolved);
 
   const std::string& spelling() const { return spelling_; }
   u64 type() const { return parsed_.type; }
@@ -34,13 +37,17 @@ class parameter_type {
   spelled_type parsed_;
   bool is_span_ = false;
   bool is_varargs_;
+  bool is_unresolved_;
   mutable std::atomic<u64> last_class_{0};
 };
 
 struct signature {
-  enum class origin : u8 { unknown, name, stated };
+  enum class origin : u8 { unknown, name, stated, mangled_types };
 
-  std::string key;
+  // What it was parsed from.
+  origin source = origin::unknown;
+  std::vector<std::string> texts;
+  // How far it can be trusted: mangled types count as a name.
   origin from = origin::unknown;
   std::deque<parameter_type> parameters;
   // For each parameter of a C++ name, the value type that needs no further check, or none.
@@ -60,9 +67,18 @@ struct signature {
            });
   }
 
-  // Parses each text once, and keeps it for good. A name says the same whichever module it is in,
+  bool was_parsed_from(const char* const* given, origin kind) const {
+    for (const std::string& text : texts) {
+      if (*given == nullptr || std::strcmp(text.c_str(), *given++) != 0) return false;
+    }
+    return kind == source && *given == nullptr;
+  }
+
+  static const signature& unknown();
+  // `given` ends in a null; only mangled types are more than one text.
+  // Parses each once, and keeps it for good. A name says the same whichever module it is in,
   // so no unload can make this stale.
-  static const signature& of(const char* text, origin from);
+  static const signature& of(const char* const* given, origin kind);
 };
 
 // "scale(float*, int, float)"; for an extern "C" kernel, its name.

@@ -1,8 +1,10 @@
 #include "types/type_text.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <cuvarargs/format/identity.hpp>
 #include <cuvarargs/format/type_rules.hpp>
+#include <map>
 
 #include "types/class_names.hpp"
 
@@ -38,20 +40,28 @@ constexpr spelling spellings[] = {
     {"__nv_fp8_e5m2", cuda_scalar_named("__nv_fp8_e5m2")},
     {"cuda::std::complex<float>", CUVARARGS_SCALAR(CUVARARGS_COMPLEX, 64, 1)},
     {"cuda::std::complex<double>", CUVARARGS_SCALAR(CUVARARGS_COMPLEX, 128, 1)},
-    {"char", type_of<char>},
-    {"signed char", type_of<signed char>},
-    {"unsigned char", type_of<unsigned char>},
-    {"short", type_of<short>},
-    {"unsigned short", type_of<unsigned short>},
+    {"std::complex<float>", CUVARARGS_SCALAR(CUVARARGS_COMPLEX, 64, 1)},
+    {"std::complex<double>", CUVARARGS_SCALAR(CUVARARGS_COMPLEX, 128, 1)},
+    {"thrust::complex<float>", CUVARARGS_SCALAR(CUVARARGS_COMPLEX, 64, 1)},
+    {"thrust::complex<double>", CUVARARGS_SCALAR(CUVARARGS_COMPLEX, 128, 1)},
+    {"cuComplex", cuda_scalar_named("float2")},
+    {"cuFloatComplex", cuda_scalar_named("float2")},
+    {"cuDoubleComplex", cuda_scalar_named("double2")},
+    {"half", cuda_scalar_named("__half")},
+    {"half2", cuda_scalar_named("__half2")},
+    {"nv_bfloat16", cuda_scalar_named("__nv_bfloat16")},
+    {"nv_bfloat162", cuda_scalar_named("__nv_bfloat162")},
     {"int32_t", type_of<int>},
     {"uint32_t", type_of<unsigned>},
-    {"unsigned int", type_of<unsigned>},
-    {"long", type_of<long>},
-    {"long long", type_of<long>},
+    {"uint", type_of<unsigned>},
     {"ptrdiff_t", type_of<long>},
-    {"unsigned long", type_of<unsigned long>},
-    {"unsigned long long", type_of<unsigned long>},
+    {"intptr_t", type_of<long>},
+    {"ssize_t", type_of<long>},
     {"size_t", type_of<unsigned long>},
+    {"uintptr_t", type_of<unsigned long>},
+    {"CUdeviceptr", type_of<unsigned long>},
+    {"cudaTextureObject_t", type_of<unsigned long>},
+    {"cudaSurfaceObject_t", type_of<unsigned long>},
     {"wchar_t", type_of<wchar_t>},
     {"char8_t", type_of<unsigned char>},
     {"char16_t", type_of<char16_t>},
@@ -59,16 +69,16 @@ constexpr spelling spellings[] = {
 };
 
 std::string describe_number(u64 type) {
-  for (const spelling& known : spellings) {
-    if (known.type == type) return std::string{known.name};
-  }
   const scalar_type scalar = scalar_of(type);
-  if (scalar.code == CUVARARGS_OPAQUE) return fmt::format("{} opaque bytes", element_size(type));
   for (const char* stem : {"char", "uchar", "short", "ushort", "int", "uint", "longlong",
                            "ulonglong", "float", "double"}) {
     std::string vector = fmt::format("{}{}", stem, scalar.lanes);
-    if (cuda_scalar_named(vector.c_str()) == type) return vector;
+    if (scalar.lanes > 1 && cuda_scalar_named(vector.c_str()) == type) return vector;
   }
+  for (const spelling& known : spellings) {
+    if (known.type == type) return std::string{known.name};
+  }
+  if (scalar.code == CUVARARGS_OPAQUE) return fmt::format("{} opaque bytes", element_size(type));
   return fmt::format("dtype({}, {} bits, {} lanes)", scalar.code, scalar.bits, scalar.lanes);
 }
 
@@ -89,32 +99,81 @@ bool is_word_character(char character) {
   return std::isalnum(static_cast<u8>(character)) != 0 || character == '_';
 }
 
-bool take_last_word(std::string_view& characters, std::string_view word) {
-  const size_t before = characters.size() - word.size() - 1;
-  return characters.size() > word.size() && !is_word_character(characters[before]) &&
-         take_suffix(characters, word);
+std::string_view last_word(std::string_view characters) {
+  const auto before = std::find_if_not(characters.rbegin(), characters.rend(), is_word_character);
+  return characters.substr(static_cast<size_t>(characters.rend() - before));
+}
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+// A word of a declaration that is no part of the type's name.
+bool is_qualifier(std::string_view word) {
+  return is_among(word, {"const", "volatile", "restrict", "__restrict", "__restrict__",
+                         "__grid_constant__", "struct", "class", "enum", "union"});
+}
+
+bool is_integer_word(std::string_view word) {
+  return is_among(word, {"signed", "unsigned", "char", "short", "int", "long", "__int128"});
 }
 
 // Takes the qualifiers off the end, and says whether const was among them.
 bool take_qualifiers(std::string_view& characters) {
   bool is_const = false;
-  while (true) {
-    if (take_last_word(characters, "const")) {
-      is_const = true;
-    } else if (!take_last_word(characters, "volatile") && !take_last_word(characters, "restrict") &&
-               !take_last_word(characters, "__restrict__")) {
-      return is_const;
-    }
+  for (std::string_view word; is_qualifier(word = last_word(characters));) {
+    is_const = is_const || word == "const";
+    take_suffix(characters, word);
   }
+  return is_const;
+}
+
+bool take_leading_qualifiers(std::string_view& characters) {
+  bool is_const = false;
+  for (std::string_view word;
+       is_qualifier(word = characters.substr(0, characters.find_first_of(" \t\n")));) {
+    is_const = is_const || word == "const";
+    take_prefix(characters, word);
+  }
+  return is_const;
+}
+
+// C's words for an integer come in any order: "long unsigned int". 0 for anything else.
+u64 parse_integer(std::string_view characters, bool& is_const) {
+  std::map<std::string_view, u32> times;
+  while (!characters.empty()) {
+    const std::string_view word = last_word(characters);
+    if (!is_integer_word(word) || ++times[word] > (word == "long" ? 2U : 1U)) return 0;
+    take_suffix(characters, word);
+    is_const = take_qualifiers(characters) || is_const;
+  }
+  const u32 without_int = times["char"] + times["__int128"];
+  if (times["signed"] + times["unsigned"] > 1 || without_int + times["int"] > 1 ||
+      without_int + times["short"] + std::min(times["long"], 1U) > 1) {
+    return 0;
+  }
+  if (times["char"] != 0 && times["signed"] + times["unsigned"] == 0) return type_of<char>;
+  const u32 bits = times["char"] != 0       ? 8
+                   : times["short"] != 0    ? 16
+                   : times["long"] != 0     ? 64
+                   : times["__int128"] != 0 ? 128
+                                            : 32;
+  return CUVARARGS_SCALAR(times["unsigned"] != 0 ? CUVARARGS_UINT : CUVARARGS_INT, bits, 1);
 }
 
 spelled_type parse_innermost(std::string_view characters, bool is_const) {
-  is_const = take_prefix(characters, "const ") || is_const;
-  const std::string name = plain_class_name(characters);
+  is_const = take_leading_qualifiers(characters) || is_const;
+  if (characters.empty()) return {};
+  if (const u64 integer = parse_integer(characters, is_const)) return {integer, {}, is_const};
+  std::string name = plain_class_name(characters);
+  if (name == "CUtensorMap") name = "CUtensorMap_st";
+  std::string_view unscoped = name;
+  if (!take_prefix(unscoped, "std::")) take_prefix(unscoped, "cuda::std::");
   for (const spelling& known : spellings) {
-    if (known.name == name) return {known.type, {}, is_const};
+    if (known.name == name || known.name == unscoped) return {known.type, {}, is_const};
   }
   if (const u64 number = cuda_scalar_named({name.data(), name.size()})) {
+    if (is_struct(number)) register_class(number, name, element_size(number));
     return {number, {}, is_const};
   }
   if (name.find("(*") < name.find('<')) return {pointer_to(void_type, true), {}, false};
@@ -176,15 +235,40 @@ spelled_type parse_plain_type(std::string_view spelling) {
   return parsed;
 }
 
+std::string without_name(std::string_view declaration) {
+  std::string_view type = trimmed(declaration.substr(0, declaration.find('=')));
+  const bool is_array =
+      !type.empty() && type.back() == ']' && type.find('(') == std::string_view::npos;
+  if (is_array) type = trimmed(type.substr(0, type.rfind('[')));
+  const std::string_view word = last_word(type);
+  std::string_view before = trimmed(type.substr(0, type.size() - word.size()));
+  std::string_view named = before;
+  take_qualifiers(named);
+  if (!named.empty() && named.back() != ':' && !is_qualifier(word) && !is_integer_word(word) &&
+      word != "double") {
+    type = before;
+  }
+  return std::string{type} + (is_array ? "*" : "");
+}
+
 std::vector<std::string_view> split_items(std::string_view items) {
   std::vector<std::string_view> result;
   if (trimmed(items).empty()) return result;
   size_t begin = 0;
-  i64 depth = 0;
+  i64 brackets = 0;
+  i64 angles = 0;
   for (size_t at = 0; at < items.size(); ++at) {
-    if (std::string_view{"<({"}.find(items[at]) != std::string_view::npos) ++depth;
-    if (std::string_view{">)}"}.find(items[at]) != std::string_view::npos) --depth;
-    if (items[at] != ',' || depth != 0) continue;
+    if (std::string_view{"([{"}.find(items[at]) != std::string_view::npos) ++brackets;
+    if (std::string_view{")]}"}.find(items[at]) != std::string_view::npos) --brackets;
+    if (brackets != 0) continue;
+    // The demangler puts brackets round the operands of <, << and >>, and round all of a >.
+    const bool follows_operand = at > 0 && (items[at - 1] == ')' || items[at - 1] == '<');
+    const bool shifts =
+        at > 0 && (items.substr(at - 1, 4) == ")>>(" || items.substr(at - 1, 3) == ">>(" ||
+                   items.substr(at - 1, 3) == ")>=");
+    if (items[at] == '<' && !follows_operand) ++angles;
+    if (items[at] == '>' && !shifts) --angles;
+    if (items[at] != ',' || angles != 0) continue;
     result.push_back(trimmed(items.substr(begin, at - begin)));
     begin = at + 1;
   }

@@ -23,6 +23,9 @@ spelled_type parse_type(std::string_view spelling);
 // As parse_type, but it must be a number, or a pointer to a number or to void.
 spelled_type parse_plain_type(std::string_view spelling);
 
+// "const float* __restrict__ x" without its name or default value. An array becomes a pointer.
+std::string without_name(std::string_view declaration);
+
 // Splits at the commas outside brackets, and trims. Blank text has no items.
 std::vector<std::string_view> split_items(std::string_view items);
 

@@ -117,7 +117,7 @@ TEST_CASE_FIXTURE(rig, "a live list works from C") {
       INVALID_ARGUMENT, "a list of 2 arguments, not of one",
       cuvarargs_live_list_set(live, {nullptr, 0, 0}, cuvarargs::detail::bytes_of(first), a));
   list parameters;
-  const cuvarargs_kernel kernel = cuvarargs::detail::resolve(log_list);
+  const cuvarargs_kernel kernel = cuvarargs::detail::c_kernel(log_list);
   const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, a, nullptr, 0};
   const cuvarargs_arguments arguments{sizeof arguments,
                                       cuvarargs::detail::bytes_of(parameters.push(a.log.data())),

@@ -9,16 +9,20 @@ PRELUDE = """
 #include <cuvarargs/cuvarargs.hpp>
 #include <optional>
 #include <span>
+#include <variant>
 using namespace cuvarargs;
 struct owner { std::vector<int> values; };
 struct plain { int value; };
 struct undefined;
-struct alignas(32) wide { int value; };
+struct alignas(256) wide { int value; };
 struct huge { char bytes[70000]; };
 template <typename T> struct outer { struct inner { int value; }; };
 template <> struct cuvarargs::identity<outer<char>::inner> {
   static constexpr const char* name = "inner";
 };
+struct on_device { float* data(); const float* data() const; size_t size() const; void stream(); };
+struct gappy { const int* data() const; size_t size() const; int stride; };
+extern on_device d;
 extern list l;
 extern std::vector<int> v;
 extern varargs_reader r;
@@ -31,7 +35,7 @@ void flagged(bool, varargs<>);
 
 # The mistake, its twin, and what the first error must say.
 CASES = [
-    ("l.push(owner{})", "l.push(owner{}.values)", "not trivially copyable"),
+    ("l.push(owner{})", "l.push(owner{}.values)", "Specialise cuvarargs::push_as"),
     ("l.push(std::vector<owner>{})", "l.push(std::vector<plain>{})", "not trivially copyable"),
     ("l.push(std::span{v})", "l.push(copy(std::span{v}))", "holds a host address"),
     ("l.push(v.begin())", "l.push(*v.begin())", "holds a host address"),
@@ -43,12 +47,26 @@ CASES = [
         "l.push(std::vector<std::string>{})",
         "holds a host address",
     ),
+    ("l.push(on_device{})", "l.push(d)", "temporary would free it"),
+    ('l.push(named("a", on_device{}))', 'l.push(named("a", d))', "temporary"),
+    ("l.push(std::pair{1, on_device{}})", "l.push(std::tie(d))", "temporary"),
+    ("l.push(std::variant<on_device>{})", "std::variant<on_device> o; l.push(o)", "temporary"),
+    ("l.push(std::optional<on_device>{})", "std::optional<on_device> o; l.push(o)", "temporary"),
+    ("launch(kernel, {1, 1}, p, on_device{})", "launch(kernel, {1, 1}, p, d)", "temporary"),
+    ("l.push(copy(d))", "l.push(copy(v))", "copy takes host memory"),
+    ("l.push(copy(gappy{}))", "l.push(copy(gappy{}.data(), 1))", "cannot tell where"),
+    ("l.push(kernel)", "l.push(opaque(&kernel))", "address on the host"),
+    (
+        "auto a = as_parameter(l, 0); kernel(p, a)",
+        "kernel(p, as_parameter(l, 0))",
+        "could not convert",
+    ),
     ("l.push(1.0L)", "l.push(1.0)", "Write double for long double"),
     ("l.push(nullptr)", "l.push(static_cast<int*>(nullptr))", "static_cast<T*>(nullptr)"),
     ("l.push((undefined*)p)", "l.push((void*)p)", "cast the pointer to void*"),
     ("l.push([] {})", "l.push(opaque([] {}))", "struct cuvarargs::identity<T>"),
     ("l.push(outer<int>::inner{})", "l.push(outer<char>::inner{})", "cuvarargs::identity<T>"),
-    ("l.push(std::vector<wide>{})", "l.push(wide{})", "aligns arrays to 16 bytes"),
+    ("l.push(std::vector<wide>{})", "l.push(wide{})", "to at most 128 bytes"),
     ("l.push(huge{})", "l.push(huge{}.bytes)", "at most 65535 bytes"),
     ('l.push(named("a", named("b", 1)))', 'l.push(named("a", 1))', "has one name"),
     ("r.next<std::vector<int>>()", "r.next<cuda::std::span<const int>>()", "span<const T>"),

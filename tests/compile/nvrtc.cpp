@@ -13,6 +13,16 @@ TEST_CASE("NVRTC agrees on every struct's identity") {
   CHECK_THROWS(compile_with_nvrtc(source + "static_assert(cuvarargs::type_of<global> == 0);", 80));
 }
 
+TEST_CASE("the kernel over a batch compiles under NVRTC") {
+  CHECK(contains(compile_with_nvrtc(R"(
+    #include <cuvarargs/batch/elementwise.cuh>
+    #include <cuvarargs/batch/run_chunks.cuh>
+    struct zero { __device__ void operator()(float& x) const { x = 0; } };
+    __device__ auto* kernel = cuvarargs::detail::run_chunks<128, cuvarargs::detail::in_place<zero, float*>, 256, float*>;)",
+                                    80),
+                 "run_chunks"));
+}
+
 TEST_CASE("the core reader compiles under NVRTC without libcu++") {
   const std::string cubin = compile_with_nvrtc(R"(
     #include <cuvarargs/reader_core.cuh>

@@ -1,5 +1,5 @@
 // Built as machine code for one architecture only, which is not the GPU's.
-#include <cuvarargs/launch/launch.hpp>
+#include <cuvarargs/cuvarargs.hpp>
 
 static __global__ void nothing(const __grid_constant__ cuvarargs::varargs<> /*arguments*/) {}
 

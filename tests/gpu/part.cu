@@ -1,6 +1,6 @@
 // Built twice, as PART 1 and PART 10, the second with the per-thread default stream. The two are
 // linked together, with and without -rdc, and also made into two shared libraries.
-#include <cuvarargs/launch/launch.hpp>
+#include <cuvarargs/cuvarargs.hpp>
 
 #define JOIN_(first, second) first##second
 #define JOIN(first, second) JOIN_(first, second)

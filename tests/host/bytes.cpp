@@ -1,4 +1,7 @@
 // The wire format, and bytes from outside.
+#include <cuda.h>
+
+#include <complex>
 #include <fstream>
 #include <iterator>
 
@@ -11,6 +14,9 @@ using cuvarargs::named;
 namespace golden {
 struct point {
   float x, y;
+};
+struct block {
+  float values[32];
 };
 }  // namespace golden
 
@@ -72,6 +78,20 @@ TEST_CASE("the golden bytes of each version open whole") {
     old[32] ^= 1;
     CHECK_REFUSED(BAD_BYTES, "byte 32", open(old));
   }
+}
+
+TEST_CASE("version 1 opens with the types that it held in another way") {
+  using cuda::std::span;
+  const list values = open(bytes_of(open(golden_file("v1_changed_kinds"))));
+  cuvarargs::varargs_reader reader{values};
+  CHECK(reader.next<std::complex<float>>().imag() == 2);
+  CHECK(reader.next<span<const std::complex<double>>>()[0].real() == 3);
+  CHECK(reader.next<span<std::complex<float>>>().size() == 2);
+  CHECK(reader.next<CUtensorMap>().opaque[15] == 7);
+  CHECK(reader.next<span<const golden::block>>()[0].values[0] == 5);
+  CHECK(reader.next<std::optional<int>>() == 3);
+  CHECK(reader.next<cuvarargs::varargs_reader>().is<std::complex<float>*>());
+  CHECK(reader.next<cuvarargs::tensor>().data() == reinterpret_cast<void*>(0x7004));
 }
 
 TEST_CASE("a regular list costs its values and 16 bytes for each member of its group") {

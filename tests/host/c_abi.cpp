@@ -209,8 +209,8 @@ TEST_CASE("a null or nonsensical argument gets a status") {
   const cuvarargs_config greedy{sizeof greedy, {}, {}, 1ULL << 40, nullptr, nullptr, 0};
   CHECK_STATUS(INVALID_ARGUMENT, "bytes of shared memory", cuvarargs_call(nullptr, &greedy, {}));
   view.rank = 1;
-  OK(cuvarargs_struct_type("wide", 32, 32, &view.element));
-  CHECK_STATUS(INVALID_ARGUMENT, "aligns arrays to 16",
+  OK(cuvarargs_struct_type("wide", 256, 256, &view.element));
+  CHECK_STATUS(INVALID_ARGUMENT, "aligns arrays to at most 128",
                cuvarargs_push_copy(list.handle, nullptr, &view));
   view.struct_size = 8;
   CHECK_STATUS(INVALID_ARGUMENT, "struct_size 8", cuvarargs_push_view(list.handle, nullptr, &view));

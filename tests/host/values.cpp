@@ -96,7 +96,7 @@ TEST_CASE("structs, vectors and complex numbers of one size stay apart") {
   CHECK(reader.at<cuda::std::complex<float>>(2).imag() == 6);
   CHECK_REFUSED(TYPE_MISMATCH, "expected geo::size, found geo::point", reader.at<geo::size>(0));
   CHECK_REFUSED(TYPE_MISMATCH, "expected int2, found float2", reader.at<int2>(1));
-  CHECK_REFUSED(TYPE_MISMATCH, "found cuda::std::complex<float>", reader.at<float2>(2));
+  CHECK_REFUSED(TYPE_MISMATCH, "found cuda::std::complex<float>", reader.at<int2>(2));
 }
 
 TEST_CASE("visit takes an argument as the type that it has") {

@@ -63,7 +63,7 @@ TEST_CASE("a push that runs out of memory leaves the list as it was") {
 
 TEST_CASE("E2: running out of host memory is a cuvarargs::error, wherever it happens") {
   auto* array = reinterpret_cast<float*>(0x1000);
-  const std::vector<bool> bits(100);
+  const std::vector<std::vector<bool>> bits(2, std::vector<bool>(100));
   list source;
   source.push(cuvarargs::named("a_name", std::string(100, 'x'))).bytes();
   const std::function<void()> calls[] = {

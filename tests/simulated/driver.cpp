@@ -236,6 +236,11 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
         [then = *event] { return then.stream->run_until(then.position); });
   });
 }
+CUresult cuStreamQuery(CUstream stream) {
+  return call(unsafe, [&] {
+    return uncaptured(stream)->queued.empty() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+  });
+}
 CUresult cuStreamSynchronize(CUstream stream) {
   return call(unsafe, [&] {
     wait_for(uncaptured(stream), resolve(stream)->end());

@@ -15,6 +15,8 @@ simulated_tests = executable(
   'lifetimes.cpp',
   'random_use.cpp',
   'refusals.cpp',
+  'type_agreement.cpp',
+  'ways_to_launch.cpp',
   kwargs: simulated,
 )
 test('simulated', simulated_tests, args: '--test-suite-exclude=alone', protocol: 'tap', timeout: 600)
@@ -23,4 +25,12 @@ test('simulated, alone', simulated_tests, args: '--test-suite=alone', protocol: 
 if get_option('b_sanitize') == 'none'
   allocation_tests = executable('allocation_tests', 'allocations.cpp', heap, kwargs: simulated)
   test('allocations', allocation_tests, protocol: 'tap')
+
+  on_simulated = host_test + {'link_with': simulated_driver, 'override_options': ['optimization=0']}
+  programs = [
+    executable('no_exceptions', 'no_exceptions.cpp', cpp_args: ['-fno-exceptions', '-fno-rtti'], kwargs: on_simulated),
+    executable('observed', 'observed.cpp', cpp_args: '-g', kwargs: on_simulated),
+    shared_module('profiler', 'profiler.cpp', dependencies: cuda_headers),
+  ]
+  test('whole programs', python, args: [files('programs.py'), programs, gdb_printer], protocol: 'tap')
 endif

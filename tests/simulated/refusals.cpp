@@ -106,7 +106,7 @@ TEST_CASE_FIXTURE(fresh_devices, "each way of failing to start says what to do")
                "which is sm_86; it was launched from a file built for sm_90, sm_100",
                cuvarargs_explain_runtime_error(cudaErrorNoKernelImageForDevice, "", "900,1000"));
 
-  alignas(16) cuvarargs_header later{CUVARARGS_MAGIC, 3, 0, 64, 64, 0, 0, 0, 64, 0, 0, 0, {}};
+  alignas(16) cuvarargs_header later{CUVARARGS_MAGIC, 3, 0, 64, 64, 0, 0, 0, 0, 0, 64, 0, 0, 0, {}};
   CHECK_STATUS(VERSION_MISMATCH, "format version 3", cuvarargs_check_pointers({&later, 64}));
   later.version = 2;
   later.entry_count = 1;
@@ -200,10 +200,10 @@ TEST_CASE_FIXTURE(fresh_devices, "call tells classes apart, and follows aliases"
 
 TEST_CASE_FIXTURE(fresh_devices, "call takes a template's dependent types by size") {
   // template <typename T> void k(typename acc<T>::type, typename T::value, float (*)[4]), for foo
-  define_kernel(dependent, "_Z1kI3fooEvN3accIT_E4typeENS2_5valueEPA4_f");
-  CHECK_REFUSED(TYPE_MISMATCH, "argument 2", cuvarargs::call(dependent, {1, 1}, 1.0F, 2.0F, 3.0));
-  CHECK_REFUSED(SIZE_MISMATCH, "argument 1", cuvarargs::call(dependent, {1, 1}, 1.0F, 2.0, &data));
-  cuvarargs::call(dependent, {1, 1}, 1.0F, 2.0F, &data);
+  CUfunction kernel = define_kernel(dependent, "_Z1kI3fooEvN3accIT_E4typeENS2_5valueEPA4_f");
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 2", cuvarargs::call(kernel, {1, 1}, 1.0F, 2.0F, 3.0));
+  CHECK_REFUSED(SIZE_MISMATCH, "argument 1", cuvarargs::call(kernel, {1, 1}, 1.0F, 2.0, &data));
+  cuvarargs::call(kernel, {1, 1}, 1.0F, 2.0F, &data);
   CHECK(result() == 3);
 }
 
@@ -241,7 +241,7 @@ TEST_CASE_FIXTURE(fresh_devices, "a launch from C checks the ordinary parameters
   cuvarargs_kernel kernel{
       sizeof kernel,
       define_kernel(offset_sum, "_Z10offset_sumPKfN9cuvarargs13basic_varargsILm256EJEEE"), nullptr,
-      nullptr};
+      nullptr, nullptr};
   const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
   const auto launch = [&](const list& parameters) {
     list rest;
@@ -300,7 +300,7 @@ TEST_CASE_FIXTURE(fresh_devices, "an option struct may be shorter or longer than
     std::size_t later = 0;
   } config;
   const cuvarargs_kernel kernel{16, define_kernel(offset_sum, "offset_sum"),
-                                reinterpret_cast<CUkernel>(1), "not read"};
+                                reinterpret_cast<CUkernel>(1), "not read", nullptr};
   list parameters;
   list rest;
   const cuvarargs_arguments arguments{offsetof(cuvarargs_arguments, resident),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuvarargs/cuvarargs.h>
 #include <doctest/doctest.h>
 
 #include <cuvarargs/format/error.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuvarargs/cuvarargs.h>
 #include <nvrtc.h>
 
 #include <cuvarargs/format/error.hpp>

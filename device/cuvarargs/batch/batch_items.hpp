@@ -1,8 +1,8 @@
 // How a batch's columns become items, and how blocks find their chunks of those.
 #pragma once
 
+#include <cuda/std/type_traits>
 #include <cuvarargs/reader.cuh>
-#include <type_traits>
 
 namespace cuvarargs {
 
@@ -56,7 +56,7 @@ CUVARARGS_INLINE const T& value_in(const field<Index, T>& item) {
 
 template <typename... Fields>
 struct batch_item : Fields... {
-  batch_item(const decltype(Fields::value)&... values, u32 length)
+  CUVARARGS_HOST_DEVICE batch_item(const decltype(Fields::value)&... values, u32 length)
       : Fields{values}..., first_length(length) {}
 
   u32 first_length;  // of its first chunk
@@ -73,11 +73,10 @@ struct item_builder<Index, types<Fields...>> {
 };
 template <size_t Index, typename... Fields, typename Column, typename... Others>
 struct item_builder<Index, types<Fields...>, Column, Others...>
-    : item_builder<
-          Index + 1,
-          std::conditional_t<std::is_same_v<Column, element_index>, types<Fields...>,
-                             types<Fields..., field<Index, typename column<Column>::stored>>>,
-          Others...> {};
+    : item_builder<Index + 1,
+                   choose<cuda::std::is_same_v<Column, element_index>, types<Fields...>,
+                          types<Fields..., field<Index, typename column<Column>::stored>>>,
+                   Others...> {};
 template <typename... Columns>
 using item_of = typename item_builder<0, types<>, Columns...>::type;
 
@@ -100,8 +99,12 @@ struct chunk {
 // The items are the table's first array, so the format puts them right behind its header. A short
 // kernel is all latency, and this spares it the loads that would find them.
 template <typename Item>
+inline constexpr u64 items_offset =
+    round_up(sizeof(cuvarargs_header), struct_array_alignment(sizeof(Item)));
+
+template <typename Item>
 CUVARARGS_INLINE const Item& item_at(const void* table, u32 index) {
-  return reinterpret_cast<const Item*>(static_cast<const cuvarargs_header*>(table) + 1)[index];
+  return reinterpret_cast<const Item*>(static_cast<const u8*>(table) + items_offset<Item>)[index];
 }
 
 // The chunk of a block that comes after those of the range's first chunks.

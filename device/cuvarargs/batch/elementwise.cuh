@@ -47,7 +47,7 @@ template <typename Column>
 __device__ decltype(auto) element_at(const part<Column>& value, [[maybe_unused]] u32 index) {
   if constexpr (column<Column>::is_array) {
     return value[index];
-  } else if constexpr (std::is_same_v<Column, element_index>) {
+  } else if constexpr (cuda::std::is_same_v<Column, element_index>) {
     return value + index;
   } else {
     return value;

@@ -13,6 +13,18 @@
 #define CUVARARGS_INLINE inline
 #endif
 
+// Each program and shared library keeps its own copy of what has this mark. That matters for code
+// that calls the CUDA runtime, of which each may link its own; and for variables, which would
+// otherwise stop dlclose from unloading a library.
+#ifdef __CUDACC_RTC__
+#define CUVARARGS_LOCAL
+#else
+#define CUVARARGS_LOCAL __attribute__((visibility("hidden")))
+#endif
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1407  // that the mark is needless on a template of a local type
+#endif
+
 // Lets the next template call a host-only or a device-only callback.
 #if defined(__NVCC__)
 #define CUVARARGS_ANY_CALLER _Pragma("nv_exec_check_disable")
@@ -59,6 +71,17 @@ template <typename T>
 using bare = typename qualifiers<T>::bare;
 template <typename T>
 inline constexpr bool is_const = qualifiers<T>::is_const;
+
+template <bool Condition, typename Then, typename Else>
+struct choice {
+  using type = Then;
+};
+template <typename Then, typename Else>
+struct choice<false, Then, Else> {
+  using type = Else;
+};
+template <bool Condition, typename Then, typename Else>
+using choose = typename choice<Condition, Then, Else>::type;
 
 template <typename... Ts>
 struct types {};

@@ -3,6 +3,7 @@
 #ifndef CUVARARGS_FORMAT_H
 #define CUVARARGS_FORMAT_H
 
+typedef unsigned char cuvarargs_u8;
 typedef unsigned short cuvarargs_u16;
 typedef unsigned int cuvarargs_u32;
 typedef unsigned long long cuvarargs_u64;
@@ -17,6 +18,8 @@ typedef unsigned long long cuvarargs_u64;
 #define CUVARARGS_MAX_NAMES (1U << 20)
 #define CUVARARGS_MAX_NAME_BYTES 255U
 #define CUVARARGS_MAX_VALUE_BYTES 65535U
+#define CUVARARGS_MAX_VIEW_BYTES ((1ULL << 62) - 1)
+#define CUVARARGS_MAX_ALIGNMENT 128U
 #define CUVARARGS_MAX_DEPTH 16U
 #define CUVARARGS_MAX_RANK 15U
 #define CUVARARGS_MAX_PERIOD 32U
@@ -75,10 +78,12 @@ typedef struct cuvarargs_header {
   cuvarargs_u32 bytes;
   cuvarargs_u32 entries_offset;
   cuvarargs_u32 entry_count; /* later arguments repeat the last `period` entries */
-  cuvarargs_u16 period;
-  cuvarargs_u16 odd_count;    /* of arguments whose type is not their entry's, but a run's */
-  cuvarargs_u32 names_offset; /* the runs lie between the entries and this */
-  cuvarargs_u32 name_slots;   /* 0 or a power of two */
+  cuvarargs_u8 period;
+  cuvarargs_u8 device; /* that of its references, as they give it, or CUVARARGS_SEVERAL_DEVICES */
+  cuvarargs_u8 odd_count;       /* of arguments whose type is not their entry's, but a run's */
+  cuvarargs_u8 is_over_aligned; /* it is read at a multiple of CUVARARGS_MAX_ALIGNMENT, not of 16 */
+  cuvarargs_u32 names_offset;   /* the runs lie between the entries and this */
+  cuvarargs_u32 name_slots;     /* 0 or a power of two */
   /* These let a kernel check and find a repeated group with no load but the header's. */
   cuvarargs_u64 group_hash;  /* of the last `period` types, without their const */
   cuvarargs_u32 group_const; /* a bit for each of them that is const */
@@ -112,12 +117,14 @@ typedef struct cuvarargs_name_slot {
 /* The value of every form but CUVARARGS_FORM_VALUE, and a row of a jagged array. */
 typedef struct cuvarargs_reference {
   cuvarargs_u64 data;
-  cuvarargs_u64 length; /* with the two flags below */
+  cuvarargs_u64 length; /* with the fields below */
 } cuvarargs_reference;
 
 #define CUVARARGS_IN_LIST (1ULL << 63) /* `data` is an offset, not an address */
 #define CUVARARGS_SHAPED (1ULL << 62)  /* `length` is the offset of extents and byte strides */
-#define CUVARARGS_LENGTH_MASK (CUVARARGS_SHAPED - 1)
+#define CUVARARGS_DEVICE_SHIFT 54      /* 8 bits: 1 + the GPU that a DLPack tensor names; else 0 */
+#define CUVARARGS_LENGTH_MASK ((1ULL << CUVARARGS_DEVICE_SHIFT) - 1)
+#define CUVARARGS_SEVERAL_DEVICES 255U
 
 /* Starts a kernel's list parameter. No format version moves `mailbox`, or the version and count. */
 typedef struct cuvarargs_envelope {
@@ -125,6 +132,13 @@ typedef struct cuvarargs_envelope {
   cuvarargs_u64 address; /* 0: the list continues after `header` */
   cuvarargs_header header;
 } cuvarargs_envelope;
+
+/* The last whole 16 bytes of a slab say where its latest upload lies. */
+typedef struct cuvarargs_slab_trailer {
+  cuvarargs_u64 mailbox;
+  cuvarargs_u64 address;
+} cuvarargs_slab_trailer;
+#define CUVARARGS_SLAB_TRAILER_OFFSET(slab_bytes) ((slab_bytes) / 16 * 16 - 16)
 
 /* In a batch, block i takes the first chunk of item i, so small tensors need no search. The further
  * chunks of the items that have any are numbered on from there. */

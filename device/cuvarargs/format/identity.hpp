@@ -1,8 +1,7 @@
 // Maps a C++ type to its cuvarargs_type.
 #pragma once
 
-#include <cuvarargs/format/type_bits.hpp>
-#include <cuvarargs/format/type_name.hpp>
+#include <cuvarargs/format/type_rules.hpp>
 
 namespace cuvarargs {
 
@@ -87,8 +86,9 @@ CUVARARGS_HOST_DEVICE constexpr u64 cuda_scalar_named(text name) {
   for (const family& each : families) {
     if (!starts_with(name, each.stem)) continue;
     const text suffix = slice(name, each.stem.size(), name.size());
-    if (suffix == "4_16a" || suffix == "4_32a" ||
-        (suffix.size() == 1 && suffix[0] >= '1' && suffix[0] <= '4')) {
+    // A number's type does not hold so large an alignment, and a struct's does.
+    if (suffix == "4_32a") return struct_type(hash_text(name), 32, 32);
+    if (suffix == "4_16a" || (suffix.size() == 1 && suffix[0] >= '1' && suffix[0] <= '4')) {
       return CUVARARGS_SCALAR(each.code, each.bits, static_cast<u64>(suffix[0] - '0'));
     }
   }
@@ -106,7 +106,9 @@ template <template <typename> class Class, typename Real>
 CUVARARGS_HOST_DEVICE constexpr u64 complex_type(tag<Class<Real>> /*type*/) {
   constexpr u64 real = builtin_type<Real>;
   const bool is_complex =
-      scalar_of(real).code == CUVARARGS_FLOAT && is_named<Class<Real>>("cuda::std::complex");
+      scalar_of(real).code == CUVARARGS_FLOAT &&
+      (is_named<Class<Real>>("cuda::std::complex") || is_named<Class<Real>>("std::complex") ||
+       is_named<Class<Real>>("thrust::complex"));
   return is_complex ? CUVARARGS_SCALAR(CUVARARGS_COMPLEX, 2 * scalar_of(real).bits, 1) : 0;
 }
 
@@ -169,6 +171,30 @@ struct compound<T[N]> : compound<void> {
 };
 
 template <typename T>
+struct function_parts {
+  static constexpr bool is_function = false;
+};
+template <typename Result, typename... Parameters, bool NoThrow>
+struct function_parts<Result(Parameters...) noexcept(NoThrow)> {
+  static constexpr bool is_function = true;
+  CUVARARGS_HOST_DEVICE static constexpr u64 hash() {
+    u64 result = mix(hash_name<Result>(), '(');
+    ((result = mix(result, hash_name<Parameters>())), ...);
+    return result;
+  }
+};
+
+template <typename T>
+struct referred_to {
+  static constexpr bool is_reference = false;
+};
+template <typename T>
+struct referred_to<T&> {
+  static constexpr bool is_reference = true;
+  using inner = T;
+};
+
+template <typename T>
 inline constexpr bool is_void = false;
 template <>
 inline constexpr bool is_void<void> = true;
@@ -181,11 +207,15 @@ CUVARARGS_HOST_DEVICE constexpr u64 hash_name() {
   } else if constexpr (has_alias<U>) {
     return hash_name<typename identity<U>::alias>();
   } else if constexpr (has_given_name<U>) {
-    return hash_text(identity<U>::name);
+    return hash_given_name(identity<U>::name);
   } else if constexpr (compound<U>::is_pointer) {
     return mix(hash_name<typename compound<U>::inner>(), '*');
   } else if constexpr (compound<U>::is_array) {
     return mix(mix(hash_name<typename compound<U>::inner>(), '['), compound<U>::length);
+  } else if constexpr (referred_to<U>::is_reference) {
+    return mix(hash_name<typename referred_to<U>::inner>(), '&');
+  } else if constexpr (function_parts<U>::is_function) {
+    return function_parts<U>::hash();
   } else if constexpr (is_void<U>) {
     return void_type;
   } else if constexpr (number_type<U>() != 0) {
@@ -199,8 +229,8 @@ CUVARARGS_HOST_DEVICE constexpr u64 hash_name() {
   } else {
     static_assert(never<T>,
                   "cuvarargs: this type means nothing on the device. Write double for long double, "
-                  "static_cast<T*>(nullptr) for nullptr, and an enum or an index for a function or "
-                  "a member pointer");
+                  "static_cast<T*>(nullptr) for nullptr, and an enum or an index for "
+                  "a member pointer; or specialise cuvarargs::push_as");
     return 0;
   }
 }
@@ -218,6 +248,8 @@ CUVARARGS_HOST_DEVICE constexpr u64 compute_type() {
     return pointer_to(inner, is_const<pointee>);
   } else if constexpr (is_void<T>) {
     return void_type;
+  } else if constexpr (function_parts<T>::is_function) {
+    return function_type(hash_name<T>());
   } else if constexpr (!is_complete<T>) {
     static_assert(never<T>,
                   "cuvarargs: a pointer must point to a complete object type. Include its "
@@ -227,6 +259,31 @@ CUVARARGS_HOST_DEVICE constexpr u64 compute_type() {
     return number_type<T>();
   } else {
     return struct_type(hash_name<T>(), sizeof(T), alignof(T));
+  }
+}
+
+// A matrix that holds its elements, as Eigen's of a fixed size do.
+template <typename T, typename = void>
+inline constexpr bool is_fixed_matrix = false;
+template <typename T>
+inline constexpr bool is_fixed_matrix<T, void_t<typename T::PlainObject, typename T::Scalar>> =
+    static_cast<int>(T::SizeAtCompileTime) > 0 && __is_base_of(typename T::PlainObject, T) &&
+    sizeof(T) == T::SizeAtCompileTime * sizeof(typename T::Scalar);
+
+template <typename T, typename = void>
+inline constexpr bool is_iterator = false;
+template <typename T>
+inline constexpr bool is_iterator<T, void_t<typename T::iterator_category>> = true;
+
+// Whether a copy of a T's bytes is a T. Some such types write their own copy or assignment.
+template <typename T>
+CUVARARGS_HOST_DEVICE constexpr bool is_its_bytes() {
+  if constexpr (__is_trivially_copyable(T)) {
+    return true;
+  } else if constexpr (is_iterator<T>) {
+    return __is_trivially_constructible(T, const T&);
+  } else {
+    return number_type<T>() != 0 || has_alias<T> || is_fixed_matrix<T>;
   }
 }
 

@@ -74,6 +74,7 @@ struct elements {
 
   CUVARARGS_INLINE bool in_list() const { return (reference.length & CUVARARGS_IN_LIST) != 0; }
   CUVARARGS_INLINE bool shaped() const { return (reference.length & CUVARARGS_SHAPED) != 0; }
+  CUVARARGS_INLINE u8 device() const { return reference.length >> CUVARARGS_DEVICE_SHIFT & 0xFFU; }
   CUVARARGS_INLINE u64 length() const { return reference.length & CUVARARGS_LENGTH_MASK; }
 
   CUVARARGS_INLINE u8* data() const {
@@ -184,7 +185,7 @@ struct list_view {
     if (first == header.count || runs_fit(first, size, accepts)) return {};
     const u32 horizon = group_horizon(first, size);
     CUVARARGS_UNROLL(1)
-    for (cursor at = seek(first); at.index < horizon; advance(at)) {
+    for (cursor at = seek(first); at.index != horizon; advance(at)) {
       const u64 type = locate(at).type;
       if (!accepts((at.index - first) % size, type)) return {type, at.index};
     }

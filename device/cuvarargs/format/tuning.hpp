@@ -16,6 +16,9 @@ inline constexpr size_t default_varargs_bytes = 3584;
 // launch refuses a kernel whose stack could hold its list parameter, if that has at least this
 // size. Below it, the kernel's own arrays could well be the cause, and a copy costs little.
 inline constexpr size_t least_suspect_stack = default_varargs_bytes;
+// Up to this many bytes of plain values, a launch fills in a copy of a blank list on its stack.
+// Past it, copying the blank costs more than the serializer does.
+inline constexpr size_t largest_value_list = 4096;
 
 // ---- Reading ----
 

@@ -72,6 +72,17 @@ CUVARARGS_INLINE constexpr u64 struct_type(u64 name_hash, u64 size, u64 alignmen
          (size <= CUVARARGS_MAX_VALUE_BYTES ? size : 0) << CUVARARGS_SIZE_SHIFT;
 }
 
+// A function is a struct of no size, with this byte in its identity.
+inline constexpr u64 function_mark = 0xFCULL << CUVARARGS_IDENTITY_SHIFT;
+inline constexpr u64 function_mark_mask = 0xFFULL << CUVARARGS_IDENTITY_SHIFT;
+CUVARARGS_INLINE constexpr u64 function_type(u64 signature_hash) {
+  return (struct_type(signature_hash, 0, 1) & ~function_mark_mask) | function_mark;
+}
+CUVARARGS_INLINE constexpr bool is_function(u64 element) {
+  return is_struct(element) && element_size(element) == 0 &&
+         (element & function_mark_mask) == function_mark;
+}
+
 CUVARARGS_INLINE constexpr u64 view_type(u64 element, bool read_only, u64 rank, u64 layout) {
   return element | CUVARARGS_FORM_VIEW | (read_only ? CUVARARGS_READ_ONLY : 0) |
          rank << CUVARARGS_RANK_SHIFT | layout;
@@ -118,8 +129,16 @@ struct group_summary {
   }
 };
 
+// cuComplex is float2, so a read of two floats or doubles takes a complex number too.
 CUVARARGS_INLINE constexpr bool matches(u64 found, u64 wanted, u64 mask) {
-  return ((found ^ wanted) & mask) == 0;
+  if (((found ^ wanted) & mask) == 0) return true;
+  const u64 pair = innermost(wanted);
+  if (pair != CUVARARGS_SCALAR(CUVARARGS_FLOAT, 32, 2) &&
+      pair != CUVARARGS_SCALAR(CUVARARGS_FLOAT, 64, 2)) {
+    return false;
+  }
+  const u64 complex = CUVARARGS_SCALAR(CUVARARGS_COMPLEX, 8 * element_size(pair), 1);
+  return ((found ^ wanted ^ pair ^ complex) & mask) == 0;
 }
 
 }  // namespace cuvarargs::detail

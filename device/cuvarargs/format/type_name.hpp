@@ -43,9 +43,11 @@ CUVARARGS_HOST_DEVICE constexpr u64 hash_text(text characters, u64 hash = empty_
   return hash;
 }
 
-// A namespace that compilers spell differently, or not at all.
+// A namespace that compilers spell differently, or not at all. Thrust and CUB put the file's
+// architectures in theirs.
 CUVARARGS_HOST_DEVICE constexpr bool is_dropped_scope(text scope) {
-  return starts_with(scope, "__") || starts_with(scope, "_GLOBAL__N") || scope == "{anonymous}" ||
+  return scope.empty() || starts_with(scope, "__") || starts_with(scope, "THRUST_") ||
+         starts_with(scope, "CUB_") || starts_with(scope, "_GLOBAL__N") || scope == "{anonymous}" ||
          scope == "(anonymous namespace)" || scope == "<unnamed>";
 }
 
@@ -85,15 +87,28 @@ CUVARARGS_HOST_DEVICE constexpr qualified_name parse_name(text spelling) {
   return name;
 }
 
+// Of a name that is given as text: from C, or by `identity`.
+CUVARARGS_HOST_DEVICE constexpr u64 hash_given_name(text name) {
+  return find(name, '<') == name.size() ? parse_name(name).hash : hash_text(name);
+}
+
 template <typename T>
 CUVARARGS_HOST_DEVICE constexpr qualified_name name_of() {
   return parse_name(type_in(cuvarargs_spelled<T>()));
 }
 
+// A variable, so that the compiler parses each name once.
+template <typename T>
+inline constexpr u64 name_hash_of = name_of<T>().hash;
+
 // Recognises a class, or any instance of a template, without including its header.
 template <typename T>
-CUVARARGS_HOST_DEVICE constexpr bool is_named(text name) {
-  return name_of<T>().hash == hash_text(name);
+CUVARARGS_HOST_DEVICE constexpr bool is_named([[maybe_unused]] text name) {
+  if constexpr (__is_class(T)) {
+    return name_hash_of<T> == hash_text(name);
+  } else {
+    return false;
+  }
 }
 
 }  // namespace cuvarargs::detail

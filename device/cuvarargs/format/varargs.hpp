@@ -25,7 +25,7 @@ using varargs = basic_varargs<tuning::default_varargs_bytes, Group...>;
 
 // Constant memory for one list at a time: `__constant__ cuvarargs::slab<40000> tables;`
 template <detail::size_t Bytes>
-struct alignas(16) slab {
+struct alignas(Bytes % CUVARARGS_MAX_ALIGNMENT == 0 ? CUVARARGS_MAX_ALIGNMENT : 16) slab {
   unsigned char bytes[Bytes];
 };
 

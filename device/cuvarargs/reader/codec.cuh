@@ -30,9 +30,25 @@ struct codec_base {
   CUVARARGS_INLINE static problem inspect(const argument& /*argument*/) { return {}; }
 };
 
+template <typename T, size_t Rank, u64 Layout>
+using view_codec = codec_base<view_type(type_of<T>, is_const<T>, Rank, Layout), T>;
+
+// Bytes from outside may not say that their list needs more than the usual alignment.
 template <typename T>
-struct codec : codec_base<type_of<T>, T> {
-  static_assert(__is_trivially_copyable(T) || number_type<T>() != 0 || has_alias<T>,
+CUVARARGS_INLINE T* data_of(const elements& view, [[maybe_unused]] const source& list,
+                            [[maybe_unused]] u32 index) {
+  if constexpr (alignof(T) > 16) {
+    const auto address = reinterpret_cast<u64>(view.data());
+    if (rarely(view.in_list() && address % alignof(T) != 0)) {
+      list.fail(index, {CUVARARGS_MISALIGNED, alignof(T), address}, "address");
+    }
+  }
+  return reinterpret_cast<T*>(view.data());
+}
+
+template <typename T>
+struct value_codec : codec_base<type_of<T>, T> {
+  static_assert(is_its_bytes<T>(),
                 "cuvarargs: a list holds no such type. Read a vector or an array as "
                 "cuda::std::span<const T>, and a string as cuvarargs::text");
   static_assert(!is_named<T>("cuda::std::span") && !is_named<T>("cuda::std::mdspan"),
@@ -43,6 +59,23 @@ struct codec : codec_base<type_of<T>, T> {
                 "cuvarargs::text");
   CUVARARGS_INLINE static T decode(const argument& from) { return from.list.fetch<T>(from.offset); }
 };
+
+template <typename T>
+struct tensor_map_codec : view_codec<const T, 0, 0> {
+  CUVARARGS_INLINE static const T& decode(const argument& from) {
+    return *data_of<const T>(from.referred(), from.list, from.index);
+  }
+};
+
+template <typename T>
+inline constexpr bool is_read_in_place = is_named<bare<T>>("CUtensorMap_st");
+
+// What a read of T gives.
+template <typename T>
+using result = choose<is_read_in_place<T>, const T&, T>;
+
+template <typename T>
+struct codec : choose<is_read_in_place<T>, tensor_map_codec<T>, value_codec<T>> {};
 
 template <typename T>
 struct codec<const T> : codec<T> {};
@@ -61,19 +94,16 @@ struct codec<text> : codec_base<CUVARARGS_FORM_TEXT> {
   }
 };
 
-template <typename T, size_t Rank, u64 Layout>
-using view_codec = codec_base<view_type(type_of<T>, is_const<T>, Rank, Layout), T>;
-
 template <typename T, size_t Rank>
 struct codec<strided<T, Rank>> : view_codec<T, Rank, 0> {
   CUVARARGS_INLINE static strided<T, Rank> decode(const argument& from) {
     const elements view = from.referred();
-    strided<T, Rank> result{reinterpret_cast<T*>(view.data()), {}, {}};
+    strided<T, Rank> made{data_of<T>(view, from.list, from.index), {}, {}};
     for (u32 dimension = 0; dimension < Rank; ++dimension) {
-      result.extents[dimension] = view.extent(dimension);
-      result.byte_strides[dimension] = view.byte_stride(dimension, Rank, sizeof(T));
+      made.extents[dimension] = view.extent(dimension);
+      made.byte_strides[dimension] = view.byte_stride(dimension, Rank, sizeof(T));
     }
-    return result;
+    return made;
   }
 };
 
@@ -111,7 +141,7 @@ CUVARARGS_INLINE bool reads_as(const argument& from, u64 found) {
 
 // For an argument whose type has been checked.
 template <typename T>
-CUVARARGS_INLINE T decode(const argument& from) {
+CUVARARGS_INLINE result<T> decode(const argument& from) {
   from.list.require_unchanged();
   const problem why = codec<T>::inspect(from);
   if (rarely(why.status != CUVARARGS_OK)) from.list.fail(from.index, why);
@@ -119,7 +149,7 @@ CUVARARGS_INLINE T decode(const argument& from) {
 }
 
 template <typename T>
-CUVARARGS_INLINE T read(const source& list, u32 index, located found) {
+CUVARARGS_INLINE result<T> read(const source& list, u32 index, located found) {
   require_type<T>(list, index, found.type);
   return decode<T>({list, index, found.offset});
 }

@@ -4,9 +4,7 @@
 #include <cuvarargs/format/list_view.hpp>
 #include <cuvarargs/format/tuning.hpp>
 
-#ifndef __CUDACC_RTC__
 #include <cuvarargs/format/error.hpp>
-#endif
 
 namespace cuvarargs::detail {
 

@@ -19,7 +19,7 @@ struct group_of {
 };
 template <typename T>
 struct group_of<types<T>> {
-  CUVARARGS_INLINE T operator()(const T& value) const { return value; }
+  CUVARARGS_INLINE result<T> operator()(const T& value) const { return value; }
 };
 
 template <typename Range>
@@ -27,7 +27,7 @@ class index_iterator {
  public:
   CUVARARGS_INLINE index_iterator(const Range& range, u32 index) : range_(range), index_(index) {}
 
-  CUVARARGS_INLINE auto operator*() const { return range_.unchecked(index_); }
+  CUVARARGS_INLINE decltype(auto) operator*() const { return range_.unchecked(index_); }
   CUVARARGS_INLINE index_iterator& operator++() {
     ++index_;
     return *this;
@@ -58,7 +58,7 @@ class group_range {
   CUVARARGS_INLINE iterator end() const { return {*this, size_}; }
 
   // The one T, or a cuda::std::tuple<Ts...>.
-  CUVARARGS_INLINE auto operator[](detail::size_t group) const {
+  CUVARARGS_INLINE decltype(auto) operator[](detail::size_t group) const {
     if (detail::rarely(group >= size_))
       list_.fail(first_, {CUVARARGS_OUT_OF_RANGE, size_, group}, "group");
     return unchecked(static_cast<u32>(group));
@@ -151,7 +151,7 @@ class group_range {
 
   // The groups end where each lane does.
   template <typename T, u32 Member>
-  CUVARARGS_INLINE T member(u32 group) const {
+  CUVARARGS_INLINE detail::result<T> member(u32 group) const {
     constexpr u32 own_lane = lane(Member);
     constexpr u32 stride = lane_bytes(Member, width);
     constexpr u32 within = lane_bytes(Member, Member);
@@ -162,12 +162,12 @@ class group_range {
 
   CUVARARGS_ANY_CALLER
   template <typename Function, detail::size_t... Members>
-  CUVARARGS_INLINE auto invoke(Function&& function, u32 group,
-                               detail::indices<Members...> /*members*/) const {
+  CUVARARGS_INLINE decltype(auto) invoke(Function&& function, u32 group,
+                                         detail::indices<Members...> /*members*/) const {
     return function(member<Ts, Members>(group)...);
   }
 
-  CUVARARGS_INLINE auto unchecked(u32 group) const {
+  CUVARARGS_INLINE decltype(auto) unchecked(u32 group) const {
     return invoke(detail::group_of<detail::types<Ts...>>{}, group, members{});
   }
 

@@ -32,7 +32,7 @@ class jagged {
   CUVARARGS_INLINE cuda::std::span<const T> unchecked(detail::size_t index) const {
     list_.require_unchanged();
     const detail::elements row = rows_.row(index);
-    return cuda::std::span<const T>(reinterpret_cast<const T*>(row.data()),
+    return cuda::std::span<const T>(detail::data_of<const T>(row, list_, index_),
                                     static_cast<detail::size_t>(row.length()));
   }
 

@@ -32,7 +32,7 @@ CUVARARGS_HOST_DEVICE __attribute__((noinline)) void report_named(u64 mailbox, u
 }
 
 template <typename T>
-CUVARARGS_INLINE T read_named(const source& list, text name) {
+CUVARARGS_INLINE result<T> read_named(const source& list, text name) {
   list.require_version();
   if (rarely(!has_names(list))) list.fail(0, {CUVARARGS_NAME_NOT_FOUND}, name);
   const cuvarargs_name_slot slot = list.find(name);

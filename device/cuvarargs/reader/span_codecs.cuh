@@ -24,7 +24,7 @@ struct codec<cuda::std::span<T, Extent>> : view_codec<T, 1, CUVARARGS_ROW_MAJOR>
   CUVARARGS_INLINE static cuda::std::span<T, Extent> decode(const argument& from) {
     const elements view = from.referred();
     // Braces could pick the initializer_list constructor, as they do for const bool.
-    return cuda::std::span<T, Extent>(reinterpret_cast<T*>(view.data()),
+    return cuda::std::span<T, Extent>(data_of<T>(view, from.list, from.index),
                                       static_cast<size_t>(view.length()));
   }
 };
@@ -69,6 +69,19 @@ struct codec<cuda::std::mdspan<T, Extents, Layout>>
   static constexpr bool inspects = true;
   static constexpr i64 item_size = sizeof(T);
 
+  // How far the dimensions with strides no longer than this one's reach, together. An mdspan may
+  // assume that no two indices give one element, so each stride must lead past that.
+  CUVARARGS_INLINE static i64 reach_within(const elements& view, u32 dimension) {
+    i64 reach = 0;
+    for (u32 other = 0; other != rank; ++other) {
+      const i64 stride = view.byte_stride(other, rank, item_size);
+      if (other != dimension && stride <= view.byte_stride(dimension, rank, item_size)) {
+        reach += (view.extent(other) - 1) * stride;
+      }
+    }
+    return reach;
+  }
+
   // An mdspan computes offsets in its index type, so that must hold the last one too.
   CUVARARGS_INLINE static problem inspect(const argument& from) {
     const elements view = from.referred();
@@ -84,6 +97,9 @@ struct codec<cuda::std::mdspan<T, Extents, Layout>>
         if (stride <= 0 || stride % item_size != 0) {
           return {CUVARARGS_STRIDE_MISMATCH, item_size, static_cast<u64>(stride)};
         }
+        if (extent > 1 && stride <= reach_within(view, dimension)) {
+          return {CUVARARGS_STRIDE_MISMATCH, 0, static_cast<u64>(stride)};
+        }
         span += extent == 0 ? 0 : (extent - 1) * static_cast<u64>(stride / item_size);
       } else {
         span *= extent;
@@ -96,14 +112,15 @@ struct codec<cuda::std::mdspan<T, Extents, Layout>>
   }
 
   CUVARARGS_INLINE static mdspan decode(const argument& from) {
-    return assemble(from.referred(), indices_below<rank>{});
+    return assemble(from, indices_below<rank>{});
   }
 
   template <size_t... Dimensions>
-  CUVARARGS_INLINE static mdspan assemble(const elements& view,
+  CUVARARGS_INLINE static mdspan assemble(const argument& from,
                                           indices<Dimensions...> /*dimensions*/) {
     using mapping = typename mdspan::mapping_type;
-    auto* data = reinterpret_cast<T*>(view.data());
+    const elements view = from.referred();
+    T* data = data_of<T>(view, from.list, from.index);
     const Extents extents{static_cast<index>(view.extent(Dimensions))...};
     if constexpr (is_strided) {
       const cuda::std::array<index, rank> strides{

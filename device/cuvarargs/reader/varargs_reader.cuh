@@ -10,6 +10,9 @@ namespace cuvarargs {
 // What try_next gives: test it as a bool, read it with *.
 template <typename T>
 class maybe {
+  static_assert(!detail::is_read_in_place<T>,
+                "cuvarargs: a copy of a tensor map is of no use. Ask `is`, and then `next`");
+
  public:
   CUVARARGS_INLINE maybe() : nothing_() {}
   CUVARARGS_INLINE explicit maybe(const T& value) : value_(value), present_(true) {}
@@ -58,6 +61,11 @@ class varargs_reader {
     in_slab_ = arguments.envelope.address == reinterpret_cast<detail::u64>(slab_);
   }
 
+  // Reads what was last uploaded to the slab, in the order of the upload's stream.
+  template <size_t Bytes>
+  CUVARARGS_INLINE explicit varargs_reader(const slab<Bytes>& tables)
+      : varargs_reader(latest_upload(tables), tables) {}
+
 #ifndef __CUDACC_RTC__
   // Reads a cuvarargs::list on the CPU. Once that has grown, moved or gone, a read gives what it
   // would have given before, or throws.
@@ -85,11 +93,11 @@ class varargs_reader {
   }
 
   template <typename T>
-  CUVARARGS_INLINE T next() {
+  CUVARARGS_INLINE detail::result<T> next() {
     require_index(next_.index);
     const detail::located found = locate_next();
     detail::require_type<T>(list_, next_.index, found.type);
-    const T value = decode_next<T>(found.offset);
+    const detail::result<T> value = decode_next<T>(found.offset);
     list_.advance(next_);
     return value;
   }
@@ -102,14 +110,14 @@ class varargs_reader {
   }
 
   template <typename T>
-  CUVARARGS_INLINE T at(size_t index) const {
+  CUVARARGS_INLINE detail::result<T> at(size_t index) const {
     require_index(index);
     const auto position = static_cast<u32>(index);
     return detail::read<T>(list_, position, list_.locate(list_.seek(position)));
   }
 
   template <typename T>
-  CUVARARGS_INLINE T get(text name) const {
+  CUVARARGS_INLINE detail::result<T> get(text name) const {
     return detail::read_named<T>(list_, name);
   }
 
@@ -170,6 +178,17 @@ class varargs_reader {
     list_.fetch_header_if_live(elsewhere_);
   }
 
+  template <size_t Bytes>
+  CUVARARGS_INLINE static list_ref latest_upload(const slab<Bytes>& tables) {
+    const auto latest =
+        detail::load<cuvarargs_slab_trailer>(tables.bytes + CUVARARGS_SLAB_TRAILER_OFFSET(Bytes));
+    list_ref found{{latest.mailbox, latest.address, detail::list_view::of(tables.bytes).header}};
+    if (latest.address != reinterpret_cast<detail::u64>(tables.bytes) && latest.address != 0) {
+      found.envelope.header = detail::list_view::of(detail::to_pointer(latest.address)).header;
+    }
+    return found;
+  }
+
   // With the parameter's own header, whose fields are constants. That of a live list summarizes no
   // group, so a kernel that only reads groups tests for a live list only when that has failed.
   CUVARARGS_INLINE detail::source as_given() const {
@@ -222,7 +241,7 @@ class varargs_reader {
   }
 
   template <typename T>
-  CUVARARGS_INLINE T decode_next(u32 offset) const {
+  CUVARARGS_INLINE detail::result<T> decode_next(u32 offset) const {
     constexpr detail::u64 type = detail::codec<T>::type;
     if constexpr (detail::form_of(type) == CUVARARGS_FORM_VALUE &&
                   (sizeof(T) == 4 || sizeof(T) == 8) && __is_trivially_copyable(T)) {

@@ -27,7 +27,8 @@ int main(int argc, char** argv) {
   printf("the float4: by hand at %zu, in the kernel at %zu\n", offsetof(struct values, d), offset);
 
   const char* signature = "uint4, uint4, uint2, float4, unsigned char*, unsigned char*";
-  const cuvarargs_kernel kernel = {sizeof kernel, function, NULL, signature};
+  const cuvarargs_kernel kernel = {
+      .struct_size = sizeof kernel, .function = function, .signature = signature};
   const cuvarargs_config config = {sizeof config, {1, 1, 1}, {1, 1, 1}, 0, NULL, NULL, 0};
   cuvarargs_list* list = NULL;
   cuvarargs_bytes bytes;

@@ -36,8 +36,8 @@ class resident_batch {
 };
 
 template <typename... Columns>
-static resident_batch<Columns...> upload(const batch<Columns...>& tensors,
-                                         cudaStream_t stream = nullptr) {
+CUVARARGS_LOCAL resident_batch<Columns...> upload(const batch<Columns...>& tensors,
+                                                  any_stream stream = {}) {
   const bool is_reordered = !tensors.plan().launches.empty();
   return {tensors, cuvarargs::upload(tensors.table(), stream),
           is_reordered ? cuvarargs::upload(tensors.reordered_table(), stream) : resident{}};

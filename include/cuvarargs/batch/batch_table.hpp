@@ -4,6 +4,7 @@
 #include <cuvarargs/batch/batch_items.hpp>
 #include <cuvarargs/list/list.hpp>
 #include <numeric>
+#include <optional>
 #include <tuple>
 
 namespace cuvarargs::detail {
@@ -16,7 +17,7 @@ class item_table {
   const std::vector<long_item>& long_items() const { return long_items_; }
 
   item_range all() const {
-    const u64 long_items_offset = sizeof(cuvarargs_header) + round_up(size() * sizeof(Item), 16);
+    const u64 long_items_offset = items_offset<Item> + round_up(size() * sizeof(Item), 16);
     return {0,
             count(),
             0,
@@ -213,8 +214,9 @@ class batch_table<batch_item<field<Indices, Stored>...>, Columns...> {
   void reorder(const u32* launches) const {
     std::vector<u32> order(size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](u32 left, u32 right) { return launches[left] < launches[right]; });
+    std::sort(order.begin(), order.end(), [&](u32 left, u32 right) {
+      return std::pair{launches[left], left} < std::pair{launches[right], right};
+    });
     std::vector<item_range>& ranges = derived_.plan.launches;
     item_table<item> reordered;
     for (const u32 index : order) {

@@ -2,7 +2,8 @@
  *
  * A call that fails returns a status, sets this thread's message and changes nothing.
  * Whatever a call is given may be changed or destroyed as soon as it returns.
- * An option struct starts with its size; zero the fields that you do not use. */
+ * A struct that starts with its size may grow; zero the fields that you do not use. Any other is
+ * fixed for good. */
 #ifndef CUVARARGS_H
 #define CUVARARGS_H
 
@@ -87,6 +88,9 @@ cuvarargs_status cuvarargs_push_copy(cuvarargs_list* list, const char* name,
 /* A DLTensor: a copy if it is kDLCPU; a view if it is in device, pinned or managed memory. */
 cuvarargs_status cuvarargs_push_dltensor(cuvarargs_list* list, const char* name,
                                          const void* tensor);
+/* A DLManagedTensorVersioned: the same, and it keeps its read-only flag. You still own it. */
+cuvarargs_status cuvarargs_push_versioned_dltensor(cuvarargs_list* list, const char* name,
+                                                   const void* managed);
 /* Rows in host memory, which are copied. */
 cuvarargs_status cuvarargs_push_jagged(cuvarargs_list* list, const char* name,
                                        cuvarargs_type element, const cuvarargs_row* rows,
@@ -99,6 +103,8 @@ cuvarargs_status cuvarargs_push_text(cuvarargs_list* list, const char* name, con
                                      size_t length);
 cuvarargs_status cuvarargs_push_nested(cuvarargs_list* list, const char* name,
                                        const cuvarargs_list* inner);
+/* Pushes each argument of `other`, with its name. */
+cuvarargs_status cuvarargs_list_append(cuvarargs_list* list, const cuvarargs_list* other);
 /* Several at once: cuvarargs_push_format(list, "int, beta=float, double[]", 1, 0.5, table, size).
  * docs/reference-c.md gives the C argument that each type takes. */
 cuvarargs_status cuvarargs_push_format(cuvarargs_list* list, const char* format, ...);
@@ -199,9 +205,10 @@ cuvarargs_status cuvarargs_live_list_ref(const cuvarargs_live_list* live,
 
 typedef struct cuvarargs_kernel {
   size_t struct_size;
-  struct CUfunc_st* function; /* set this */
-  struct CUkern_st* kernel;   /* or this */
-  const char* signature;      /* optional: the ordinary parameters' types, "float*, int" */
+  struct CUfunc_st* function;       /* set this */
+  struct CUkern_st* kernel;         /* or this */
+  const char* signature;            /* optional: the ordinary parameters' types, "float*, int" */
+  const char* const* mangled_types; /* or each one's typeid name, and then a null */
 } cuvarargs_kernel;
 
 typedef struct cuvarargs_config {
@@ -215,40 +222,37 @@ typedef struct cuvarargs_config {
 } cuvarargs_config;
 
 /* Matches the types that agree with `type` in the bits of `mask`. */
-typedef struct cuvarargs_pattern {
+typedef struct cuvarargs_accepted_type {
   cuvarargs_type type;
   cuvarargs_u64 mask;
   const char* spelling; /* for messages; may be null */
-} cuvarargs_pattern;
-
-/* What the library has learnt of a kernel. It starts zeroed, belongs to one thread, and lies in the
- * caller's own program or library, so that it is gone when that one's kernels are. */
-typedef struct cuvarargs_kernel_memo {
-  const void* symbol;
-  cuvarargs_u64 context;
-  struct CUfunc_st* function;
-  cuvarargs_u16 offsets[18];
-  cuvarargs_u16 sizes[18];
-} cuvarargs_kernel_memo;
+} cuvarargs_accepted_type;
 
 /* What a C++ compiler knows of a launch. The C++ headers fill it in. */
-typedef struct cuvarargs_compiled {
+typedef struct cuvarargs_cpp_launch {
+  size_t struct_size;
   const void* symbol;
-  cuvarargs_status (*resolve)(const void* symbol,
-                              struct CUfunc_st** function); /* starts CUDA too */
-  cuvarargs_kernel_memo* memo;                              /* may be null */
+  /* Asks the caller's CUDA runtime, and starts that too. */
+  cuvarargs_status (*find_function)(const void* symbol, const char* architectures,
+                                    struct CUfunc_st** function);
+  const char* architectures; /* may be null */
+  /* Null; or room for what the library learns of the kernel. It starts zeroed, belongs to one
+   * thread, and lies in the caller's own program or library, so that it is gone when that one's
+   * kernels are. */
+  cuvarargs_u64* cache;
+  size_t cache_size;
   const cuvarargs_bytes* parameters;
   size_t parameter_count;
-  const cuvarargs_pattern* group;
+  const cuvarargs_accepted_type* group;
   size_t group_size;
-} cuvarargs_compiled;
+} cuvarargs_cpp_launch;
 
 typedef struct cuvarargs_arguments {
   size_t struct_size;
   cuvarargs_bytes parameters;           /* a list of the ordinary parameters, if there are any */
   cuvarargs_bytes list;                 /* set this */
   const cuvarargs_resident* resident;   /* or this */
-  const cuvarargs_compiled* compiled;   /* stands in for `parameters`, and for the kernel */
+  const cuvarargs_cpp_launch* from_cpp; /* stands in for `parameters`, and for the kernel */
   const cuvarargs_live_list* live_list; /* or this, in place of `list` */
 } cuvarargs_arguments;
 
@@ -258,6 +262,12 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* kernel, const cuvararg
 /* Launches an ordinary kernel, with one argument for each parameter. */
 cuvarargs_status cuvarargs_call(const cuvarargs_kernel* kernel, const cuvarargs_config* config,
                                 cuvarargs_bytes list);
+/* Writes the `size` bytes of a cuvarargs::varargs, for a launch on `stream` that you make yourself.
+ * If the list spills, this sets `spill`: destroy that once the launch is queued. Else it is null.
+ */
+cuvarargs_status cuvarargs_fill_parameter(const cuvarargs_arguments* arguments,
+                                          struct CUstream_st* stream, void* parameter, size_t size,
+                                          cuvarargs_resident** spill);
 /* Fails if an argument points to memory that the current context cannot reach. */
 cuvarargs_status cuvarargs_check_pointers(cuvarargs_bytes list);
 
@@ -323,6 +333,13 @@ cuvarargs_status cuvarargs_explain_runtime_error(int error, const char* descript
                                                  const char* compiled_architectures);
 /* Remembers typeid(T).name() for messages and for cuvarargs_call. */
 cuvarargs_status cuvarargs_register_type(cuvarargs_type type, const char* mangled_name);
+
+/* Writes a list of zeroed values of these types, and where each lies. `size` is the room in `list`,
+ * and then its size. */
+cuvarargs_status cuvarargs_lay_out_values(const cuvarargs_type* types, size_t count, void* list,
+                                          size_t* size, cuvarargs_u32* offsets);
+/* Whether the address lies in this program, or in one of its shared libraries. */
+int cuvarargs_is_host_code(const void* address);
 
 /* Marks a list as being read on the host. `*generation` changes at cuvarargs_unwatch, and can be
  * read for good. */

@@ -1,67 +1,48 @@
 // Splits a launch's arguments into the kernel's ordinary parameters and its list.
 #pragma once
 
-#include <cuvarargs/launch/live_list.hpp>
-#include <cuvarargs/reader.cuh>
+#include <cuvarargs/launch/runtime.hpp>
+#include <cuvarargs/launch/value_list.hpp>
+#include <cuvarargs/list/push_as.hpp>
+#include <cuvarargs/reader/varargs_reader.cuh>
 #include <tuple>
+
+namespace cuvarargs {
+class resident;
+class live_list;
+}  // namespace cuvarargs
 
 namespace cuvarargs::detail {
 
 template <typename T, typename... Arguments>
 inline constexpr bool is_sole =
-    sizeof...(Arguments) == 1 && (std::is_same_v<std::decay_t<Arguments>, T> && ...);
+    sizeof...(Arguments) == 1 && (std::is_same_v<plain<Arguments>, T> && ...);
 
-// Lists of the same plain values differ only in those values. So the serializer writes the first,
-// and later ones are copies of it with their own values stored in.
-template <typename... Ts>
-class value_form {
- public:
-  static constexpr size_t capacity =
-      ((sizeof(cuvarargs_header) + 4) + ... +
-       (sizeof(cuvarargs_entry) + (sizeof...(Ts) > 8 ? sizeof(cuvarargs_run) / 2 : 0) +
-        sizeof(Ts)));
-
-  explicit value_form(const Ts&... values) {
-    serializer first;
-    (pusher<Ts>::push(first, values), ...);
-    const cuvarargs_bytes sealed = first.seal();
-    std::memcpy(bytes_, sealed.data, size_ = sealed.size);
-    const list_view view = list_view::of(bytes_);
-    for (cursor at; at.index != sizeof...(Ts); view.advance(at))
-      offsets_[at.index] = view.locate(at).offset;
-  }
-
-  template <typename Use>
-  void fill(const Use& use, const Ts&... values) const {
-    alignas(16) u8 filled[capacity];
-    std::memcpy(filled, bytes_, capacity);
-    const u32* offset = offsets_;
-    (std::memcpy(filled + *offset++, static_cast<const void*>(std::addressof(values)), sizeof(Ts)),
-     ...);
-    use(cuvarargs_bytes{filled, size_});
-  }
-
- private:
-  alignas(16) u8 bytes_[capacity] = {};
-  size_t size_;
-  u32 offsets_[sizeof...(Ts)];
+// Serializes any other arguments than scalars and pointers. gather.hpp defines it.
+template <typename Use, typename = void>
+struct gatherer {
+  static_assert(never<Use>,
+                "cuvarargs: core.cuh launches with scalars and pointers alone. Include "
+                "<cuvarargs/cuvarargs.cuh> for any other argument");
 };
 
-// Gives `use` the bytes of a sole list, or of a list of the arguments.
-template <typename Use, typename... Arguments>
-static void with_bytes(const Use& use, Arguments&... arguments) {
-  if constexpr (is_sole<list, Arguments...>) {
-    use(bytes_of(arguments...));
-  } else if constexpr (sizeof...(Arguments) > 0 &&
-                       ((is_plain_value<bare<Arguments>> && !std::is_volatile_v<Arguments>) &&
-                        ...) &&
-                       (0 + ... + sizeof(Arguments)) <= 4096) {
-    static const value_form<bare<Arguments>...> form{arguments...};
-    form.fill(use, arguments...);
+template <typename Argument>
+constexpr bool is_scalar_argument() {
+  using given = std::remove_reference_t<Argument>;
+  if constexpr (std::is_scalar_v<given> && !std::is_volatile_v<given>) {
+    return !is_function_pointer<plain<given>> && !has_conversion<given>;
   } else {
-    serializer direct;
-    (push_argument(direct, arguments), ...);
-    use(direct.seal());
+    return false;
+  }
+}
+
+// Gives what use(cuvarargs_bytes) does with a sole list, or with a list of the arguments.
+template <typename Use, typename... Arguments>
+CUVARARGS_LOCAL cuvarargs_status with_bytes(const Use& use, Arguments&&... arguments) {
+  if constexpr ((is_scalar_argument<Arguments>() && ...)) {
+    return value_list<plain<Arguments>...>::with_bytes(use, arguments...);
+  } else {
+    return gatherer<Use>::with_bytes(use, std::forward<Arguments>(arguments)...);
   }
 }
 
@@ -77,42 +58,45 @@ struct declared_group<basic_varargs<Bytes, Group...>> {
     }
   }
 
-  static std::array<cuvarargs_pattern, sizeof...(Group)> patterns() {
-    return {
-        cuvarargs_pattern{codec<Group>::type, mask_for<Group>, struct_spelling<Group>().data()}...};
+  // Gives what submit(const cuvarargs_arguments*) does. `rest` is the list.
+  template <typename Submit, typename... Rest>
+  CUVARARGS_LOCAL static cuvarargs_status submit_with(cuvarargs_cpp_launch launch,
+                                                      const Submit& submit, Rest&&... rest) {
+    const cuvarargs_accepted_type group[] = {
+        {codec<Group>::type, mask_for<Group>, struct_spelling<Group>().data()}..., {}};
+    launch.struct_size = sizeof launch;
+    launch.group = group;
+    launch.group_size = sizeof...(Group);
+    cuvarargs_arguments arguments{sizeof arguments, {}, {}, nullptr, &launch, nullptr};
+    if constexpr (is_sole<resident, Rest...>) {
+      arguments.resident = (rest.get(), ...);
+      return submit(&arguments);
+    } else if constexpr (is_sole<live_list, Rest...>) {
+      arguments.live_list = (rest.get(), ...);
+      return submit(&arguments);
+    } else {
+      const auto submit_list = [&](cuvarargs_bytes bytes) {
+        inspect(bytes);
+        arguments.list = bytes;
+        return submit(&arguments);
+      };
+      return detail::with_bytes(submit_list, std::forward<Rest>(rest)...);
+    }
   }
 };
 
 template <typename Varargs, typename... Ordinary>
 struct binder {
-  static constexpr size_t ordinary_count = sizeof...(Ordinary);
-
   // Taking `ordinary` by the kernel's own types has the compiler check and convert them.
   template <typename Submit, typename... Rest>
-  static void bind(cuvarargs_compiled compiled, const Submit& submit, const Ordinary&... ordinary,
-                   Rest&&... rest) {
-    const std::array<cuvarargs_bytes, ordinary_count> parameters{
-        cuvarargs_bytes{std::addressof(ordinary), sizeof(Ordinary)}...};
-    const auto group = declared_group<Varargs>::patterns();
-    compiled.parameters = parameters.data();
-    compiled.parameter_count = parameters.size();
-    compiled.group = group.data();
-    compiled.group_size = group.size();
-    cuvarargs_arguments arguments{sizeof arguments, {}, {}, nullptr, &compiled, nullptr};
-    if constexpr (is_sole<resident, Rest...>) {
-      arguments.resident = (rest.get(), ...);
-      check(submit(&arguments));
-    } else if constexpr (is_sole<live_list, Rest...>) {
-      arguments.live_list = (rest.get(), ...);
-      check(submit(&arguments));
-    } else {
-      const auto submit_list = [&](cuvarargs_bytes bytes) {
-        declared_group<Varargs>::inspect(bytes);
-        arguments.list = bytes;
-        check(submit(&arguments));
-      };
-      with_bytes(submit_list, rest...);
-    }
+  CUVARARGS_LOCAL static cuvarargs_status bind(const void* symbol, const char* architectures,
+                                               const Submit& submit, const Ordinary&... ordinary,
+                                               Rest&&... rest) {
+    const cuvarargs_bytes parameters[] = {{__builtin_addressof(ordinary), sizeof(Ordinary)}..., {}};
+    return declared_group<Varargs>::submit_with(
+        {0, symbol, find_function, architectures, cache_for(symbol), sizeof(kernel_cache),
+         parameters, sizeof...(Ordinary), nullptr, 0},
+        submit, std::forward<Rest>(rest)...);
   }
 };
 
@@ -172,26 +156,29 @@ constexpr bool fills(std::index_sequence<Ordinary...> /*ordinary*/) {
   }
 }
 
-// Calls submit(const cuvarargs_arguments*), and throws the status that it returns.
+// Calls submit(const cuvarargs_arguments*), and gives its status.
 template <typename... Parameters, typename Submit, typename... Arguments>
-static void bind([[maybe_unused]] void (*kernel)(Parameters...), const Submit& submit,
-                 Arguments&&... arguments) {
+CUVARARGS_LOCAL cuvarargs_status bind([[maybe_unused]] void (*kernel)(Parameters...),
+                                      [[maybe_unused]] const config& where, const Submit& submit,
+                                      Arguments&&... arguments) {
   using all = std::tuple<Parameters...>;
-  using ordinary = std::make_index_sequence<std::max<size_t>(sizeof...(Parameters), 1) - 1>;
+  using ordinary =
+      std::make_index_sequence<sizeof...(Parameters) == 0 ? 0 : sizeof...(Parameters) - 1>;
   if constexpr (!ends_in_varargs<Parameters...>()) {
     static_assert(never<Submit>,
                   "cuvarargs: the kernel's last parameter must be a const __grid_constant__ "
                   "cuvarargs::varargs<>. Launch an ordinary kernel with cuvarargs::call");
+    return CUVARARGS_INVALID_ARGUMENT;
   } else if constexpr (!fills<all, std::tuple<Arguments&&...>>(ordinary{})) {
     static_assert(never<Submit>,
                   "cuvarargs: give each of the kernel's ordinary parameters, in its order and of "
                   "its type (nullptr for a null pointer), and then the list");
+    return CUVARARGS_INVALID_ARGUMENT;
   } else {
     require_all_fit<all>(std::tie(arguments...), ordinary{});
-    const void* symbol = reinterpret_cast<const void*>(kernel);
-    decltype(binder_of<all>(ordinary{}))::bind(
-        {symbol, find_function, memo_of(symbol), nullptr, 0, nullptr, 0}, submit,
-        std::forward<Arguments>(arguments)...);
+    return decltype(binder_of<all>(ordinary{}))::bind(reinterpret_cast<const void*>(kernel),
+                                                      where.architectures(), submit,
+                                                      std::forward<Arguments>(arguments)...);
   }
 }
 

@@ -1,7 +1,7 @@
 // Launches ordinary kernels from arguments that are known only at run time.
 #pragma once
 
-#include <cuvarargs/launch/bind.hpp>
+#include <cuvarargs/launch/gather.hpp>
 
 namespace cuvarargs {
 
@@ -10,9 +10,9 @@ namespace cuvarargs {
 class driver_kernel {
  public:
   driver_kernel(cudaFunction_t function, const char* signature = nullptr)
-      : kernel_{sizeof kernel_, function, nullptr, signature} {}
+      : kernel_{sizeof kernel_, function, nullptr, signature, nullptr} {}
   driver_kernel(cudaKernel_t kernel, const char* signature = nullptr)
-      : kernel_{sizeof kernel_, nullptr, kernel, signature} {}
+      : kernel_{sizeof kernel_, nullptr, kernel, signature, nullptr} {}
 
   const cuvarargs_kernel& get() const { return kernel_; }
 
@@ -20,21 +20,39 @@ class driver_kernel {
   cuvarargs_kernel kernel_;
 };
 
+namespace detail {
+
+template <typename... Arguments>
+CUVARARGS_LOCAL void call_kernel(const cuvarargs_kernel& kernel, const config& where,
+                                 Arguments&&... arguments) {
+  const cuvarargs_config resolved = c_config(where);
+  check(detail::with_bytes(
+      [&](cuvarargs_bytes bytes) {
+        return in_context([&] { return cuvarargs_call(&kernel, &resolved, bytes); });
+      },
+      std::forward<Arguments>(arguments)...));
+}
+
+}  // namespace detail
+
 // One argument for each parameter, given directly or as one list. Throws before the launch if
 // their count, a size or a type is wrong.
 template <typename... Arguments>
-static void call(const driver_kernel& kernel, const config& where, Arguments&&... arguments) {
-  const cuvarargs_config resolved = detail::resolve(where);
-  detail::with_bytes(
-      [&](cuvarargs_bytes bytes) {
-        detail::check_in_context([&] { return cuvarargs_call(&kernel.get(), &resolved, bytes); });
-      },
-      arguments...);
+CUVARARGS_LOCAL void call(const driver_kernel& kernel, const config& where,
+                          Arguments&&... arguments) {
+  detail::call_kernel(kernel.get(), where, std::forward<Arguments>(arguments)...);
 }
 
 template <typename... Parameters, typename... Arguments>
-static void call(void (*kernel)(Parameters...), const config& where, Arguments&&... arguments) {
-  cuvarargs::call(detail::resolve(kernel).function, where, arguments...);
+CUVARARGS_LOCAL void call(void (*kernel)(Parameters...), const config& where,
+                          Arguments&&... arguments) {
+  cuvarargs_kernel found = detail::c_kernel(kernel, where.architectures());
+#ifdef __GXX_RTTI
+  // The kernel's own name leaves expressions and traits in its parameters unresolved. These do not.
+  const char* const types[] = {typeid(Parameters).name()..., nullptr};
+  found.mangled_types = types;
+#endif
+  detail::call_kernel(found, where, std::forward<Arguments>(arguments)...);
 }
 
 }  // namespace cuvarargs

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <cstddef>
+#include <cuvarargs/launch/stream.hpp>
 #include <type_traits>
 
 namespace cuvarargs {
@@ -33,15 +32,21 @@ class config {
  public:
   template <typename Size = std::size_t, typename = std::enable_if_t<std::is_integral_v<Size>>>
   config(detail::dimensions grid, detail::dimensions block, Size shared_bytes = 0,
-         cudaStream_t stream = nullptr)
-      : launch_{grid.value, block.value, static_cast<std::size_t>(shared_bytes),
-                stream,     nullptr,     0} {}
-  config(const cudaLaunchConfig_t& launch) : launch_(launch) {}
+         any_stream stream = {})
+      : launch_{grid.value,   block.value, static_cast<std::size_t>(shared_bytes),
+                stream.get(), nullptr,     0},
+        architectures_(stream.architectures()) {}
+  config(const cudaLaunchConfig_t& launch, detail::calling_file file = CUVARARGS_CALLING_FILE)
+      : launch_(launch), architectures_(file.architectures) {
+    launch_.stream = any_stream{launch.stream, file}.get();
+  }
 
   const cudaLaunchConfig_t& get() const { return launch_; }
+  const char* architectures() const { return architectures_; }
 
  private:
   cudaLaunchConfig_t launch_;
+  const char* architectures_;
 };
 
 }  // namespace cuvarargs

@@ -1,26 +1,26 @@
 // Graph nodes made by hand. Stream capture needs nothing from here: capture `launch`.
 #pragma once
 
-#include <cuvarargs/launch/bind.hpp>
+#include <cuvarargs/launch/gather.hpp>
 
 namespace cuvarargs {
 
 // Adds a node that does what `launch` would. The graph, its clones and its executables hold the
 // list. The config's stream is not used.
 template <typename... Parameters, typename... Arguments>
-static cudaGraphNode_t add_kernel_node(cudaGraph_t graph,
-                                       const std::vector<cudaGraphNode_t>& dependencies,
-                                       void (*kernel)(Parameters...), const config& where,
-                                       Arguments&&... arguments) {
-  const cuvarargs_config resolved = detail::resolve(where);
+CUVARARGS_LOCAL cudaGraphNode_t add_kernel_node(cudaGraph_t graph,
+                                                const std::vector<cudaGraphNode_t>& dependencies,
+                                                void (*kernel)(Parameters...), const config& where,
+                                                Arguments&&... arguments) {
+  const cuvarargs_config resolved = detail::c_config(where);
   cudaGraphNode_t node = nullptr;
-  detail::bind(
-      kernel,
+  detail::check(detail::bind(
+      kernel, where,
       [&](const cuvarargs_arguments* bound) {
         return cuvarargs_add_kernel_node(graph, dependencies.data(), dependencies.size(), nullptr,
                                          &resolved, bound, &node);
       },
-      std::forward<Arguments>(arguments)...);
+      std::forward<Arguments>(arguments)...));
   return node;
 }
 
@@ -28,16 +28,16 @@ static cudaGraphNode_t add_kernel_node(cudaGraph_t graph,
 // attributes. Refuses a list that does not fit the kernel's parameters, since an executable can
 // hold no memory: give the node a live_list instead.
 template <typename... Parameters, typename... Arguments>
-static void update_kernel_node(cudaGraphExec_t graph, cudaGraphNode_t node,
-                               void (*kernel)(Parameters...), const config& where,
-                               Arguments&&... arguments) {
-  const cuvarargs_config resolved = detail::resolve(where);
-  detail::bind(
-      kernel,
+CUVARARGS_LOCAL void update_kernel_node(cudaGraphExec_t graph, cudaGraphNode_t node,
+                                        void (*kernel)(Parameters...), const config& where,
+                                        Arguments&&... arguments) {
+  const cuvarargs_config resolved = detail::c_config(where);
+  detail::check(detail::bind(
+      kernel, where,
       [&](const cuvarargs_arguments* bound) {
         return cuvarargs_update_kernel_node(graph, node, nullptr, &resolved, bound);
       },
-      std::forward<Arguments>(arguments)...);
+      std::forward<Arguments>(arguments)...));
 }
 
 }  // namespace cuvarargs

@@ -17,13 +17,11 @@ class live_list {
 
   // It has room for `capacity` bytes, or for `arguments` if that is more. Any stream may use it at
   // once.
-  template <bool PerThread = detail::per_thread_default_stream>
-  explicit live_list(const list& arguments, cudaStream_t stream = nullptr,
-                     std::size_t capacity = 0) {
+  CUVARARGS_LOCAL explicit live_list(const list& arguments, any_stream stream = {},
+                                     std::size_t capacity = 0) {
     cuvarargs_live_list* made = nullptr;
     detail::check_in_context([&] {
-      return cuvarargs_live_list_create(detail::bytes_of(arguments), capacity,
-                                        detail::explicit_stream<PerThread>(stream), &made);
+      return cuvarargs_live_list_create(detail::bytes_of(arguments), capacity, stream.get(), &made);
     });
     handle_.reset(made);
   }
@@ -32,35 +30,28 @@ class live_list {
 
   // Changes the argument of that name or index to another value of its type. A copied array or text
   // keeps its length; a view of device memory may have any.
-  template <typename T, bool PerThread = detail::per_thread_default_stream>
-  void set(detail::key argument, T&& value, cudaStream_t stream = nullptr) {
+  template <typename T>
+  CUVARARGS_LOCAL void set(detail::key argument, T&& value, any_stream stream = {}) {
     detail::serializer sole;
-    detail::push_argument(sole, value);
+    detail::push_argument(sole, std::forward<T>(value));
     const cuvarargs_bytes bytes = sole.seal();
-    detail::check_in_context([&] {
-      return cuvarargs_live_list_set(get(), argument.value, bytes,
-                                     detail::explicit_stream<PerThread>(stream));
-    });
+    detail::check_in_context(
+        [&] { return cuvarargs_live_list_set(get(), argument.value, bytes, stream.get()); });
   }
 
   // Replaces the whole list, its count too. Refuses one that is too long, or that would not suit a
   // kernel or a `set` that was captured with this live list.
-  template <bool PerThread = detail::per_thread_default_stream>
-  void assign(const list& arguments, cudaStream_t stream = nullptr) {
+  CUVARARGS_LOCAL void assign(const list& arguments, any_stream stream = {}) {
     detail::check_in_context([&] {
-      return cuvarargs_live_list_assign(get(), detail::bytes_of(arguments),
-                                        detail::explicit_stream<PerThread>(stream));
+      return cuvarargs_live_list_assign(get(), detail::bytes_of(arguments), stream.get());
     });
   }
 
   // As resident::ref.
-  template <bool PerThread = detail::per_thread_default_stream>
-  list_ref ref(cudaStream_t stream) const {
+  CUVARARGS_LOCAL list_ref ref(any_stream stream) const {
     list_ref borrowed{};
-    detail::check_in_context([&] {
-      return cuvarargs_live_list_ref(get(), detail::explicit_stream<PerThread>(stream),
-                                     &borrowed.envelope);
-    });
+    detail::check_in_context(
+        [&] { return cuvarargs_live_list_ref(get(), stream.get(), &borrowed.envelope); });
     return borrowed;
   }
 

@@ -33,13 +33,10 @@ class resident {
 
   // A handle for work that is queued on `stream` after this call, and before the resident is
   // destroyed. Under capture, the graph holds the list.
-  template <bool PerThread = detail::per_thread_default_stream>
-  list_ref ref(cudaStream_t stream) const {
+  CUVARARGS_LOCAL list_ref ref(any_stream stream) const {
     list_ref borrowed{};
-    detail::check_in_context([&] {
-      return cuvarargs_resident_ref(get(), detail::explicit_stream<PerThread>(stream),
-                                    &borrowed.envelope);
-    });
+    detail::check_in_context(
+        [&] { return cuvarargs_resident_ref(get(), stream.get(), &borrowed.envelope); });
     return borrowed;
   }
 
@@ -52,41 +49,40 @@ class resident {
 
 namespace detail {
 
-[[maybe_unused]] static inline resident upload_to(const list& arguments, cuvarargs_placement where,
-                                                  void* address, size_t capacity,
-                                                  cudaStream_t stream) {
+CUVARARGS_LOCAL inline resident upload_to(const list& arguments, cuvarargs_placement where,
+                                          void* address, size_t capacity, any_stream stream) {
   const cuvarargs_destination destination{sizeof destination, where, address, capacity};
   cuvarargs_resident* handle = nullptr;
-  check_in_context([&] {
-    return cuvarargs_upload(bytes_of(arguments), &destination, explicit_stream(stream), &handle);
-  });
+  check_in_context(
+      [&] { return cuvarargs_upload(bytes_of(arguments), &destination, stream.get(), &handle); });
   return resident{handle};
 }
 
 }  // namespace detail
 
 // To a device buffer.
-[[maybe_unused]] static inline resident upload(const list& arguments,
-                                               cudaStream_t stream = nullptr) {
+CUVARARGS_LOCAL inline resident upload(const list& arguments, any_stream stream = {}) {
   return detail::upload_to(arguments, CUVARARGS_DEVICE_BUFFER, nullptr, 0, stream);
 }
 
 // To device memory that the caller lends, aligned to 16, after the work queued on `stream`. A
 // device buffer stands in under capture, and while another list still needs that memory.
 template <typename T, std::size_t Extent>
-static resident upload(const list& arguments, cuda::std::span<T, Extent> memory,
-                       cudaStream_t stream = nullptr) {
+CUVARARGS_LOCAL resident upload(const list& arguments, cuda::std::span<T, Extent> memory,
+                                any_stream stream = {}) {
   return detail::upload_to(arguments, CUVARARGS_CALLER_MEMORY, memory.data(), memory.size_bytes(),
                            stream);
 }
 
 // To a __constant__ slab. A device buffer stands in while a resident, a graph or another stream's
-// work still needs the slab.
+// work still needs the slab. A kernel that reads the slab alone follows it there: queue those on
+// `stream`, before the resident is destroyed.
 template <std::size_t Bytes>
-static resident upload(const list& arguments, const slab<Bytes>& tables,
-                       cudaStream_t stream = nullptr) {
+CUVARARGS_LOCAL resident upload(const list& arguments, const slab<Bytes>& tables,
+                                any_stream stream = {}) {
   void* address = nullptr;
-  detail::check_runtime(cudaGetSymbolAddress(&address, static_cast<const void*>(&tables)));
+  detail::check(detail::status_of(cudaGetSymbolAddress(&address, static_cast<const void*>(&tables)),
+                                  stream.architectures()));
   return detail::upload_to(arguments, CUVARARGS_CONSTANT_SLAB, address, Bytes, stream);
 }
 

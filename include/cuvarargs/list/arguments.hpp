@@ -49,7 +49,7 @@ detail::named_argument<T> named(std::string_view name, T&& value) {
   return {name, std::forward<T>(value)};
 }
 
-// Copies host memory into the list: anything with data() and size(), or an mdspan.
+// Copies host memory into the list: the logical elements of a container, an mdspan or a matrix.
 template <typename View>
 detail::copied<View> copy(View&& host_view) {
   return {std::forward<View>(host_view)};
@@ -76,7 +76,7 @@ detail::pitched_image<T> pitched(const cudaPitchedPtr& image) {
   return {static_cast<T*>(image.ptr), image.xsize, image.ysize, image.pitch};
 }
 
-// Bytes that `call` checks by size alone: for a lambda, an mdspan or a function pointer.
+// Bytes that `call` checks by size alone: for a lambda, or a type that a list would take apart.
 template <typename T>
 detail::opaque_value<T> opaque(const T& value) {
   return {value};

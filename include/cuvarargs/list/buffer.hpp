@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuvarargs/c/abi.h>
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <cuvarargs/format/error.hpp>
@@ -57,6 +59,20 @@ class buffer {
   // The same, but the first heap block that it leaves goes to `left`, unchanged.
   void reserve_keeping(size_t bytes, u32 index, heap_block& left) {
     if (!has_room(bytes)) grow(size() + bytes, index, left ? nullptr : &left);
+  }
+
+  // Until it next grows. Room that it has stays.
+  void align(size_t alignment, u32 index) {
+    if (reinterpret_cast<u64>(begin_) % alignment == 0) return;
+    const size_t bytes = capacity();
+    const size_t used = size();
+    auto* moved = static_cast<u8*>(std::aligned_alloc(alignment, bytes));
+    if (moved == nullptr) throw_fault(CUVARARGS_OUT_OF_MEMORY, index, 0, bytes);
+    std::memcpy(moved, begin_, used);
+    release();
+    begin_ = moved;
+    end_ = moved + used;
+    limit_ = moved + bytes;
   }
 
   // These three need the room to be there.

@@ -63,6 +63,7 @@ class deserializer {
 
   void push_all(serializer& list, replacement changed = {}) {
     list_ = &list;
+    if (header_.is_over_aligned != 0 && header_.version > 1) list.over_align();
     const std::vector<u32> slots = name_slots_by_index();
     const list_view tables{nullptr, header_};
     u64 value_bytes = 0;
@@ -80,15 +81,27 @@ class deserializer {
               "the value lies outside the list");
       value_bytes += value_size(type);
       require(value_bytes <= in_.size, 4, "the values outnumber the bytes");
-      try {
+      blaming(offset, [&] {
         at.index == changed.index ? push_replacement(changed.value) : push_argument(type, offset);
         if (!slots.empty() && slots[at.index] != 0) name_argument(slots[at.index]);
-      } catch (const error& refused) {
-        if (!in_.is_foreign || refused.status() == CUVARARGS_BAD_BYTES) throw;
-        if (refused.status() == CUVARARGS_OUT_OF_MEMORY) throw;
-        require(false, offset, refused.what());
-      }
+      });
     }
+  }
+
+  // If a push refuses foreign bytes, those at `offset` are the cause.
+  template <typename Push>
+  void blaming([[maybe_unused]] u64 offset, const Push& push) const {
+#ifdef __cpp_exceptions
+    try {
+      push();
+    } catch (const error& refused) {
+      if (!in_.is_foreign || refused.status() == CUVARARGS_BAD_BYTES) throw;
+      if (refused.status() == CUVARARGS_OUT_OF_MEMORY) throw;
+      require(false, offset, refused.what());
+    }
+#else
+    push();
+#endif
   }
 
   void push_replacement(cuvarargs_bytes value) {
@@ -156,10 +169,7 @@ class deserializer {
 
   // A bool that is neither 0 nor 1 would be undefined behaviour to read.
   const u8* valid_items(u64 type, const u8* items, u64 count) const {
-    if (!in_.is_foreign || is_pointer(type) || is_struct(type) ||
-        scalar_of(type).code != CUVARARGS_BOOL) {
-      return items;
-    }
+    if (!in_.is_foreign || !is_bool(type)) return items;
     for (u64 index = 0; index < count * element_size(type); ++index) {
       require(items[index] <= 1, static_cast<u64>(items - in_.data) + index, "not a bool");
     }
@@ -170,9 +180,27 @@ class deserializer {
     return valid_items(type, payload(fetch<u64>(place), count, element_size(type), place), count);
   }
 
+  // Device memory that is aligned for std::complex alone keeps its old type, and so still opens.
+  u64 migrated(u64 type, u64 place) const {
+    const u64 today = with_todays_complex(type);
+    if (today == type || form_of(type) == CUVARARGS_FORM_VALUE) return today;
+    const elements view{in_.data, fetch<cuvarargs_reference>(place)};
+    u64 bits = view.in_list() ? 0 : view.reference.data;
+    for (u32 dimension = 0; view.shaped() && dimension < rank_of(type); ++dimension) {
+      bits |= fetch<u64>(view.length() + u64{8} * (rank_of(type) + dimension));
+    }
+    const bool has_device_rows =
+        form_of(type) == CUVARARGS_FORM_JAGGED && (type & CUVARARGS_ROW_MAJOR) == 0;
+    for (u64 row = 0; has_device_rows && row < view.length(); ++row) {
+      bits |= fetch<u64>(view.reference.data + 16 * row);
+    }
+    return bits % natural_alignment(element_of(today)) == 0 ? today : type;
+  }
+
   void push_argument(u64 type, u64 place) {
+    if (!in_.is_foreign && header_.version == 1) type = migrated(type, place);
     if (form_of(type) == CUVARARGS_FORM_VALUE) {
-      return list_->push_value(type, valid_items(type, in_.data + place, 1), value_size(type));
+      return push_value(*list_, type, valid_items(type, in_.data + place, 1));
     }
     const elements referred{nullptr, fetch<cuvarargs_reference>(place)};
     const u64 offset = referred.reference.data;
@@ -189,9 +217,10 @@ class deserializer {
     list_->push_nested(inner);
   }
 
-  static element_kind kind_of(u64 type) {
-    return {element_of(type), natural_alignment(element_of(type)),
-            (type & CUVARARGS_READ_ONLY) != 0};
+  static element_kind kind_in(u64 type, u8 device = 0) {
+    element_kind kind = kind_of(element_of(type), (type & CUVARARGS_READ_ONLY) != 0);
+    kind.device = device;
+    return kind;
   }
 
   void push_any_view(u64 type, const elements& view, u64 place) {
@@ -205,7 +234,7 @@ class deserializer {
     if (view.in_list()) {
       push_copy(*list_, element_of(type), copied_items(type, place, element_count(layout)), layout);
     } else {
-      push_address_view(*list_, kind_of(type), view.data(), layout);
+      push_address_view(*list_, kind_in(type, view.device()), view.data(), layout);
     }
   }
 
@@ -221,7 +250,7 @@ class deserializer {
     if (copied) {
       push_jagged(*list_, element_of(type), rows.length(), row_at);
     } else {
-      push_jagged_view(*list_, kind_of(type), rows.length(), row_at);
+      push_jagged_view(*list_, kind_in(type), rows.length(), row_at);
     }
   }
 
@@ -244,5 +273,10 @@ class deserializer {
   u64 payload_taken_ = sizeof header_;
   serializer* list_ = nullptr;
 };
+
+inline void append(serializer& list, const serializer& other) {
+  if (&list == &other) return append(list, serializer{other});
+  list.transaction([&] { deserializer::copy(other.bytes(), list); });
+}
 
 }  // namespace cuvarargs::detail

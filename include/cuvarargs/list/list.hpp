@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <cuvarargs/list/push.hpp>
+#include <cuvarargs/list/push_copies.hpp>
+#include <cuvarargs/list/push_wrappers.hpp>
 #include <cuvarargs/list/replace.hpp>
 
 namespace cuvarargs {
@@ -37,13 +38,18 @@ class list {
   // Appends all the arguments or, if it throws, none.
   template <typename... Arguments>
   [[gnu::always_inline]] list& push(Arguments&&... arguments) {
-    if constexpr (sizeof...(Arguments) == 1 &&
-                  (detail::is_plain_value<detail::bare<std::remove_reference_t<Arguments>>> &&
-                   ...)) {
-      (detail::push_argument(serializer_, arguments), ...);
+    if constexpr (sizeof...(Arguments) == 1 && (detail::is_plain_value<Arguments> && ...)) {
+      (detail::push_argument(serializer_, std::forward<Arguments>(arguments)), ...);
     } else {
-      serializer_.transaction([&] { (detail::push_argument(serializer_, arguments), ...); });
+      serializer_.transaction(
+          [&] { (detail::push_argument(serializer_, std::forward<Arguments>(arguments)), ...); });
     }
+    return *this;
+  }
+
+  // Pushes each argument of `other`, with its name; or, if it throws, none.
+  list& append(const list& other) {
+    detail::append(serializer_, other.serializer_);
     return *this;
   }
 
@@ -52,7 +58,7 @@ class list {
   template <typename T>
   list& set(detail::key argument, T&& value) {
     detail::serializer sole;
-    detail::push_argument(sole, value);
+    detail::push_argument(sole, std::forward<T>(value));
     detail::replace(serializer_, argument.value, detail::list_view::of(sole.seal().data));
     return *this;
   }

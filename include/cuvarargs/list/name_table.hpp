@@ -21,6 +21,9 @@ class name_table {
     if (spelled.empty() || spelled.size() > CUVARARGS_MAX_NAME_BYTES) {
       throw_fault(CUVARARGS_INVALID_ARGUMENT, index, 0, 0, "a name takes from 1 to 255 bytes");
     }
+    if (count() != 0 && at(count() - 1).index == index) {
+      throw_fault(CUVARARGS_INVALID_ARGUMENT, index, 0, 0, "an argument has one name");
+    }
     if (count() == CUVARARGS_MAX_NAMES)
       throw_fault(CUVARARGS_LIMIT_EXCEEDED, index, count(), count() + 1, "names");
     const name added{index, static_cast<u32>(characters_.size()), static_cast<u32>(spelled.size()),

@@ -1,59 +1,90 @@
-// Maps each kind of C++ argument to a call of the serializer.
+// Maps each kind of C++ argument to a call of the serializer. This has values and views of device
+// memory; push_copies.hpp and push_wrappers.hpp have the rest.
 #pragma once
 
-#include <array>
 #include <cuda/std/mdspan>
 #include <cuvarargs/format/strided.hpp>
-#include <cuvarargs/list/arguments.hpp>
+#include <cuvarargs/list/conversions.hpp>
+#include <cuvarargs/list/push_dlpack.hpp>
 #include <cuvarargs/list/storable.hpp>
-#include <iterator>
-#include <string>
-#include <vector>
 
 namespace cuvarargs::detail {
 
-template <typename T, typename = void>
-inline constexpr bool is_dltensor = false;
 template <typename T>
-inline constexpr bool
-    is_dltensor<T, std::void_t<decltype(T::dtype), decltype(T::ndim), decltype(T::byte_offset)>> =
-        true;
+element_kind kind_of() {
+  return kind_of(view_element<T>(), std::is_const_v<T>, alignof(T));
+}
 
-template <typename T, typename = void>
-inline constexpr bool is_mdspan = false;
-template <typename T>
-inline constexpr bool is_mdspan<T, std::void_t<typename T::extents_type>> = true;
-
-// A value, unless a specialisation below says otherwise.
+// A value, unless a specialisation says otherwise.
 template <typename T, typename = void>
 struct pusher {
   static constexpr bool is_value = true;
   [[gnu::always_inline]] static void push(serializer& list, const T& value) {
     void* slot = list.push_slot(stored_value<T>(), sizeof(T));
-    if constexpr (std::is_scalar_v<T>) {
+    if constexpr (std::is_scalar_v<T> && !std::is_same_v<T, bool>) {
       ::new (slot) T(value);
     } else {
       std::memcpy(slot, static_cast<const void*>(std::addressof(value)), sizeof(T));
+      if constexpr (std::is_same_v<T, bool>) normalize_bools(type_of<T>, static_cast<u8*>(slot), 1);
     }
   }
 };
 
 template <typename T, typename = void>
-inline constexpr bool is_plain_value = false;
+inline constexpr bool is_pushed_as_value = false;
 template <typename T>
-inline constexpr bool is_plain_value<T, std::enable_if_t<pusher<T>::is_value>> = true;
+inline constexpr bool is_pushed_as_value<T, std::enable_if_t<pusher<T>::is_value>> = true;
+
+// Whether an argument of this type ends up as one value, whose bytes are all there is to it.
+template <typename T>
+inline constexpr bool is_plain_value = is_pushed_as_value<typename fully_converted<T>::type>;
 
 // A constant array of char is text, up to its first zero; any other array is elements.
-template <typename T>
-[[gnu::always_inline]] inline void push_argument(serializer& list, T& argument) {
-  if constexpr (std::rank_v<T> == 1 && std::is_same_v<std::remove_extent_t<T>, const char>) {
-    push_text(list, {argument, strnlen(argument, sizeof(T))});
-  } else if constexpr (std::is_volatile_v<T> && std::is_scalar_v<T>) {
-    pusher<std::remove_cv_t<T>>::push(list, static_cast<std::remove_cv_t<T>>(argument));
+template <typename Argument>
+[[gnu::always_inline]] inline void push_argument(serializer& list, Argument&& argument) {
+  using given = std::remove_reference_t<Argument>;
+  if constexpr (has_conversion<Argument>) {
+    push_argument(list, converted(std::forward<Argument>(argument)));
+  } else if constexpr (std::rank_v<given> == 1 &&
+                       std::is_same_v<std::remove_extent_t<given>, const char>) {
+    push_text(list, {argument, strnlen(argument, sizeof(given))});
+  } else if constexpr (std::is_volatile_v<given> && std::is_scalar_v<given>) {
+    pusher<plain<given>>::push(list, static_cast<plain<given>>(argument));
+  } else if constexpr (std::is_function_v<given>) {
+    static_assert(never<given>,
+                  "cuvarargs: this is a function's address on the host. Copy its address from a "
+                  "__device__ variable, or specialise cuvarargs::push_as");
   } else {
-    pusher<std::remove_cv_t<T>>::push(list, argument);
+    pusher<plain<given>>::push(list, std::forward<Argument>(argument));
   }
 }
+
+template <>
+struct pusher<text> {
+  static void push(serializer& list, text characters) { push_text(list, characters); }
+};
+
+// Taking a __device__ function's address on the host compiles, and gives one that is of no use.
+template <typename Function>
+void require_device_function(const serializer& list, Function* address) {
+  if (cuvarargs_is_host_code(reinterpret_cast<const void*>(address)) != 0) {
+    refuse(list,
+           "this is a function's address on the host: copy its address from a __device__ variable");
+  }
+}
+
+template <typename T>
+struct pusher<T, std::enable_if_t<is_function_pointer<T>>> {
+  static void push(serializer& list, T address) {
+    require_device_function(list, address);
+    list.push_value(stored_value<T>(), &address, sizeof address);
+  }
+};
+
+template <typename T>
+struct pusher<T, std::enable_if_t<is_named<T>("CUtensorMap_st")>> {
+  static void push(serializer& list, const T& map) { push_value(list, stored_value<T>(), &map); }
+};
 
 template <typename Mdspan>
 shape shape_of(const serializer& list, const Mdspan& view) {
@@ -115,143 +146,24 @@ struct pusher<pitched_image<T>> {
   }
 };
 
-template <>
-struct pusher<cudaPitchedPtr> {
-  static void push(serializer& list, const cudaPitchedPtr& image) {
-    pusher<pitched_image<u8>>::push(list, pitched<u8>(image));
-  }
-};
-
 template <typename T>
-struct pusher<T, std::enable_if_t<is_dltensor<T>>> {
+struct pusher<T, void_t<decltype(T::dtype), decltype(T::ndim), decltype(T::byte_offset)>> {
   static void push(serializer& list, const T& tensor) { push_dltensor(list, tensor); }
 };
 
-// ---- Host data, which is copied ----
-
-// Elements of a contiguous container: rows, if they are containers or spans themselves.
+template <typename T, typename = void>
+inline constexpr bool has_version = false;
 template <typename T>
-struct sequence {
-  static void push(serializer& list, const T* data, size_t count) {
-    push_array(list, stored_element<T>(), {data, count});
-  }
-};
-
-template <typename Row>
-struct host_rows {
-  static void push(serializer& list, const Row* rows, size_t count) {
-    push_jagged(list, stored_element<typename Row::value_type>(), count,
-                [&](u64 row) { return cuvarargs_row{rows[row].data(), rows[row].size()}; });
-  }
-};
-template <typename T, typename Allocator>
-struct sequence<std::vector<T, Allocator>> : host_rows<std::vector<T, Allocator>> {};
-template <>
-struct sequence<std::string> : host_rows<std::string> {};
+inline constexpr bool has_version<T, void_t<decltype(T::version)>> = true;
 
 template <typename T>
-struct sequence<cuda::std::span<T>> {
-  static void push(serializer& list, const cuda::std::span<T>* rows, size_t count) {
-    push_jagged_view(list, kind_of<T>(), count, [&](u64 row) {
-      return outside_lists(list, {rows[row].data(), rows[row].size()});
-    });
-  }
-};
-
-template <typename Container>
-struct container_pusher {
-  static void push(serializer& list, const Container& items) {
-    using item = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(items))>>;
-    sequence<item>::push(list, std::data(items), std::size(items));
-  }
-};
-
-template <typename T, typename Allocator>
-struct pusher<std::vector<T, Allocator>> : container_pusher<std::vector<T, Allocator>> {};
-template <typename T, size_t N>
-struct pusher<std::array<T, N>> : container_pusher<std::array<T, N>> {};
-
-// These store bits, so they are unpacked first.
-template <typename Allocator>
-struct pusher<std::vector<bool, Allocator>> {
-  static void push(serializer& list, const std::vector<bool, Allocator>& bits) {
-    std::vector<u8> bytes;
-    allocating(list.count(), [&] { bytes.assign(bits.begin(), bits.end()); });
-    push_array(list, type_of<bool>, {bytes.data(), bytes.size()});
-  }
-};
-template <typename Allocator>
-struct sequence<std::vector<bool, Allocator>> {
-  static void push(serializer& list, const std::vector<bool, Allocator>* rows, size_t count) {
-    std::vector<u8> bytes;
-    push_jagged(list, type_of<bool>, count, [&](u64 row) {
-      allocating(list.count(), [&] { bytes.assign(rows[row].begin(), rows[row].end()); });
-      return cuvarargs_row{bytes.data(), bytes.size()};
-    });
-  }
-};
-
-template <typename T, size_t N>
-struct pusher<T[N]> {
-  static void push(serializer& list, const T (&array)[N]) {
-    if constexpr (std::is_array_v<T>) {
-      push_matrix(list, array, std::make_index_sequence<std::rank_v<T[N]>>{});
+struct pusher<T, void_t<decltype(T::dl_tensor), decltype(T::manager_ctx)>> {
+  static void push(serializer& list, const T& managed) {
+    if constexpr (has_version<T>) {
+      push_versioned_dltensor(list, managed);
     } else {
-      sequence<T>::push(list, array, N);
+      push_dltensor(list, managed.dl_tensor);
     }
-  }
-
-  template <size_t... Dimensions>
-  static void push_matrix(serializer& list, const void* data,
-                          std::index_sequence<Dimensions...> /*dimensions*/) {
-    using element = std::remove_all_extents_t<T>;
-    const i64 extents[] = {std::extent_v<T[N], Dimensions>...};
-    push_copy(list, stored_element<element>(), data,
-              make_shape(list, sizeof(element), sizeof...(Dimensions), extents, nullptr));
-  }
-};
-
-template <typename View>
-struct pusher<copied<View>> {
-  static void push(serializer& list, const copied<View>& host) {
-    using view = std::remove_cv_t<std::remove_reference_t<View>>;
-    if constexpr (is_mdspan<view>) {
-      push_copy(list, stored_element<typename view::element_type>(), host.view.data_handle(),
-                shape_of(list, host.view));
-    } else if constexpr (std::is_array_v<view>) {
-      pusher<view>::push(list, host.view);
-    } else {
-      container_pusher<view>::push(list, host.view);
-    }
-  }
-};
-
-template <typename T>
-struct pusher<T, std::enable_if_t<std::is_same_v<T, std::string> || std::is_same_v<T, text> ||
-                                  std::is_same_v<T, std::string_view>>> {
-  static void push(serializer& list, const T& characters) {
-    push_text(list, {characters.data(), characters.size()});
-  }
-};
-
-// ---- Wrappers ----
-
-template <typename T>
-struct pusher<named_argument<T>> {
-  static void push(serializer& list, const named_argument<T>& argument) {
-    static_assert(!is_named<std::decay_t<T>>("cuvarargs::detail::named_argument"),
-                  "cuvarargs: an argument has one name");
-    push_argument(list, argument.value);
-    list.name_last({argument.name.data(), argument.name.size()});
-  }
-};
-
-template <typename T>
-struct pusher<opaque_value<T>> {
-  static void push(serializer& list, const opaque_value<T>& bytes) {
-    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= CUVARARGS_MAX_VALUE_BYTES,
-                  "cuvarargs: opaque takes a trivially copyable value of at most 65535 bytes");
-    list.push_value(CUVARARGS_BYTES(sizeof(T)), std::addressof(bytes.value), sizeof(T));
   }
 };
 

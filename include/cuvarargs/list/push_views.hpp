@@ -10,7 +10,13 @@ struct element_kind {
   u64 type;
   u32 alignment;
   bool read_only;
+  u8 device = 0;  // as a reference gives it
 };
+
+// `alignment` is the type's own, if the caller knows it. Readers count on CUDA's for a number.
+inline element_kind kind_of(u64 element, bool read_only, u32 alignment = 1) {
+  return {element, std::max(alignment, natural_alignment(element)), read_only};
+}
 
 // Of fixed size, so that describing a view allocates nothing.
 struct shape {
@@ -26,7 +32,7 @@ struct shape {
 // Throws unless the product is one that a reference can hold.
 inline u64 checked_product(const serializer& list, u64 left, u64 right) {
   u64 product = 0;
-  if (__builtin_mul_overflow(left, right, &product) || product > CUVARARGS_LENGTH_MASK) {
+  if (__builtin_mul_overflow(left, right, &product) || product > CUVARARGS_MAX_VIEW_BYTES) {
     refuse(list, "its extents are negative, or span more than 2^62 bytes");
   }
   return product;
@@ -92,9 +98,42 @@ inline void require_data(u32 index, const void* data, u64 count, u32 alignment) 
   }
 }
 
+inline u64 checked_length(const serializer& list, u64 length) {
+  if (length > CUVARARGS_LENGTH_MASK) refuse(list, "its length is negative, or 2^54 or more");
+  return length;
+}
+
+// Readies the list for copies of such elements.
+inline u64 copied_element(serializer& list, element_kind element) {
+  if (element.alignment > CUVARARGS_MAX_ALIGNMENT) {
+    refuse(list, "a list aligns arrays to at most 128 bytes, and these elements need more");
+  }
+  if (element.alignment > 16) list.over_align();
+  return element.type;
+}
+
+// Any other byte than 0 or 1 would be undefined behaviour to read.
+inline void normalize_bools(u64 element, u8* first, u64 bytes) {
+  if (is_bool(element)) std::replace_if(first, first + bytes, [](u8 byte) { return byte > 1; }, 1);
+}
+
+// Appends room for `count` elements, has fill(address) write them, and gives their offset.
+template <typename Fill>
+u32 append_elements(serializer& list, u64 element, u64 count, u32 alignment, const Fill& fill) {
+  if (is_struct(element) && list.format_version() > 1) {
+    alignment = std::max(alignment, struct_array_alignment(element_size(element)));
+  }
+  const u64 bytes = checked_product(list, count, element_size(element));
+  const u32 offset = list.append(nullptr, bytes, alignment);
+  u8* first = list.at(offset);
+  if (bytes != 0) fill(first);
+  normalize_bools(element, first, bytes);
+  return offset;
+}
+
 // A reference's `length`: the count itself for a span, else where the shape was put.
 inline u64 serialize_shape(serializer& list, const shape& view, u64 layout) {
-  if (view.rank == 1 && layout != 0) return element_count(view);
+  if (view.rank == 1 && layout != 0) return checked_length(list, element_count(view));
   const u32 offset = list.append(view.extents, sizeof(i64) * view.rank, 8);
   list.append(view.byte_strides, sizeof(i64) * view.rank, 8);
   return offset | CUVARARGS_SHAPED;
@@ -104,14 +143,17 @@ inline cuvarargs_reference device_row(const serializer& list, element_kind eleme
                                       cuvarargs_row row) {
   checked_product(list, row.length, element_size(element.type));
   require_data(list.count(), row.data, row.length, element.alignment);
-  return {reinterpret_cast<u64>(row.data), row.length};
+  return {reinterpret_cast<u64>(row.data), checked_length(list, row.length)};
 }
 
 inline cuvarargs_reference copied_row(serializer& list, u64 element, cuvarargs_row row,
                                       u32 alignment) {
   const u64 bytes = checked_product(list, row.length, element_size(element));
   require_data(list.count(), row.data, row.length, 1);
-  return {list.append(row.data, bytes, alignment), row.length | CUVARARGS_IN_LIST};
+  // They may be this list's own bytes.
+  const auto fill = [&](u8* target) { std::memmove(target, row.data, bytes); };
+  return {append_elements(list, element, row.length, alignment, fill),
+          row.length | CUVARARGS_IN_LIST};
 }
 
 inline void push_array(serializer& list, u64 element, cuvarargs_row array) {
@@ -130,8 +172,11 @@ inline void push_address_view(serializer& list, element_kind element, const void
     }
   }
   const u64 layout = layout_of(view, element_size(element.type));
-  list.push_reference(view_type(element.type, element.read_only, view.rank, layout),
-                      {reinterpret_cast<u64>(data), serialize_shape(list, view, layout)});
+  list.push_reference(
+      view_type(element.type, element.read_only, view.rank, layout),
+      {reinterpret_cast<u64>(data),
+       serialize_shape(list, view, layout) | u64{element.device} << CUVARARGS_DEVICE_SHIFT});
+  list.note_device(element.device);
 }
 
 // Copies the dimensions from `dimension` inward in row-major order, and gives the copy's end.
@@ -156,27 +201,41 @@ inline void push_copy(serializer& list, u64 element, const void* data, const sha
   const shape dense = make_shape(list, item_size, view.rank, view.extents, nullptr);
   const u64 layout = layout_of(dense, item_size);
   const u64 length = serialize_shape(list, dense, layout);
-  u32 offset = 0;
-  if ((layout_of(view, item_size) & CUVARARGS_ROW_MAJOR) != 0) {
-    offset = list.append(data, count * item_size, 16);
-  } else {
-    offset = list.append(nullptr, count * item_size, 16);
-    gather(list.at(offset), static_cast<const u8*>(data), view, 0, item_size);
-  }
+  const u32 offset = append_elements(list, element, count, 16, [&](u8* target) {
+    if ((layout_of(view, item_size) & CUVARARGS_ROW_MAJOR) != 0) {
+      std::memmove(target, data, count * item_size);
+    } else {
+      gather(target, static_cast<const u8*>(data), view, 0, item_size);
+    }
+  });
   list.push_reference(view_type(element, true, view.rank, layout),
                       {offset, length | CUVARARGS_IN_LIST});
+}
+
+// For a type that is a number only at run time.
+inline void push_value(serializer& list, u64 type, const void* value) {
+  if (is_tensor_map(type) && list.format_version() > 1) {
+    list.over_align();
+    return push_copy(list, type, value, shape{});
+  }
+  const u32 size = value_size(type);
+  auto* slot = static_cast<u8*>(list.push_slot(type, size));
+  std::memcpy(slot, value, size);
+  normalize_bools(type, slot, size);
 }
 
 // A view that a reader on the host gave points into its list, which the device cannot see. So these
 // two copy such a view's elements, and the third refuses it.
 
 inline void push_view(serializer& list, element_kind element, const void* data, const shape& view) {
-  if (cuvarargs_is_watched(data) != 0) return push_copy(list, element.type, data, view);
+  if (cuvarargs_is_watched(data) != 0)
+    return push_copy(list, copied_element(list, element), data, view);
   push_address_view(list, element, data, view);
 }
 
 inline void push_span(serializer& list, element_kind element, cuvarargs_row span) {
-  if (cuvarargs_is_watched(span.data) != 0) return push_array(list, element.type, span);
+  if (cuvarargs_is_watched(span.data) != 0)
+    return push_array(list, copied_element(list, element), span);
   list.push_reference(view_type(element.type, element.read_only, 1, layout_mask),
                       device_row(list, element, span));
 }
@@ -220,41 +279,6 @@ inline void push_text(serializer& list, text characters) {
   const u32 offset = list.append(characters.data(), characters.size(), 1);
   list.append("", 1, 1);
   list.push_reference(CUVARARGS_FORM_TEXT, {offset, characters.size() | CUVARARGS_IN_LIST});
-}
-
-// `Tensor` is anything with DLTensor's members, so that DLPack's header is not needed.
-template <typename Tensor>
-void push_dltensor(serializer& list, const Tensor& tensor) {
-  enum device : u8 { cpu = 1, cuda = 2, cuda_host = 3, cuda_managed = 13 };
-  const scalar_type scalar{tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes};
-  if (!is_known_scalar(scalar))
-    refuse(list, "its DLPack dtype is unknown, or narrower than a byte");
-  const u64 element = CUVARARGS_SCALAR(scalar.code, scalar.bits, scalar.lanes);
-  const u32 item_size = element_size(element);
-
-  const auto rank = static_cast<u32>(tensor.ndim);
-  i64 extents[CUVARARGS_MAX_RANK] = {};
-  i64 byte_strides[CUVARARGS_MAX_RANK] = {};
-  for (u32 dimension = 0; dimension < rank && dimension < CUVARARGS_MAX_RANK; ++dimension) {
-    if (tensor.shape == nullptr) refuse(list, "its extents are null");
-    extents[dimension] = tensor.shape[dimension];
-    if (tensor.strides == nullptr || extents[dimension] <= 1) continue;
-    checked_product(list, magnitude(tensor.strides[dimension]), item_size);
-    byte_strides[dimension] = tensor.strides[dimension] * item_size;
-  }
-  const shape view = make_shape(list, item_size, rank, extents,
-                                tensor.strides == nullptr ? nullptr : byte_strides);
-  const u8* data = static_cast<const u8*>(tensor.data);
-  if (data != nullptr) data += tensor.byte_offset;
-
-  const auto where = static_cast<int>(tensor.device.device_type);
-  if (where == cpu) {
-    push_copy(list, element, data, view);
-  } else if (where == cuda || where == cuda_host || where == cuda_managed) {
-    push_view(list, {element, natural_alignment(element), false}, data, view);
-  } else {
-    refuse(list, "its DLPack device is neither a CUDA GPU nor the CPU");
-  }
 }
 
 }  // namespace cuvarargs::detail

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cuvarargs/list/deserializer.hpp>
+#include <optional>
 
 namespace cuvarargs::detail {
 
@@ -40,6 +41,9 @@ enum class layout_bits_may : u8 { not_change, gain };
 inline std::optional<patches> patches_for(const list_view& list, u32 index, const list_view& value,
                                           layout_bits_may layout) {
   const located old = list.locate(list.seek(index));
+  if (value.header.count != 1) {
+    throw_fault(CUVARARGS_INVALID_ARGUMENT, index, 0, 0, "the new value is not one argument");
+  }
   const located fresh = value.locate({});
   const u64 form = form_of(old.type);
   const u64 mask = accepting_mask(old.type);
@@ -54,6 +58,7 @@ inline std::optional<patches> patches_for(const list_view& list, u32 index, cons
   const elements to = list.elements_at(old.offset);
   const u32 rank = form == CUVARARGS_FORM_TEXT ? 1 : rank_of(old.type);
   if (!matches(fresh.type, old.type, layout == layout_bits_may::gain ? mask : mask | layout_mask) ||
+      (layout == layout_bits_may::not_change && from.device() != to.device()) ||
       from.in_list() != to.in_list() || from.shaped() != to.shaped() ||
       (to.in_list() && from.count(rank) != to.count(rank))) {
     return std::nullopt;

@@ -10,14 +10,21 @@
 
 namespace cuvarargs::detail {
 
+// What follows from all the arguments together.
+struct list_facts {
+  u64 large_value_bytes = 0;
+  u32 depth = 0;
+  u8 device = 0;
+  bool is_over_aligned = false;
+};
+
 struct list_parts {
   // The header and the payload. Sealing writes the rest of the list behind them.
   mutable buffer<1024> front;
   buffer<256> types;
   buffer<256> lanes[lane_count];
   name_table names;
-  u64 large_value_bytes = 0;
-  u32 depth = 0;
+  list_facts facts;
   u32 version = CUVARARGS_FORMAT_VERSION;
 };
 
@@ -45,7 +52,7 @@ class serializer : list_parts {
   void clear() {
     types.resize(0);
     for (auto& lane : lanes) lane.resize(0);
-    restore({0, sizeof(cuvarargs_header), 0, 0});
+    restore({0, sizeof(cuvarargs_header), {}});
   }
 
   // `size` is value_size(type).
@@ -61,13 +68,25 @@ class serializer : list_parts {
     // Read whatever the other test says, so that it stays in a register.
     const bool value_fits = lane.has_room(size);
     if (rarely(!types.has_room(sizeof type)) || rarely(!value_fits)) make_room(lane, size);
-    if (size > 16) large_value_bytes += size;
+    if (size > 16) facts.large_value_bytes += size;
     ::new (types.extend(sizeof type)) u64{type};
     return lane.extend(size);
   }
 
   void push_reference(u64 type, cuvarargs_reference reference) {
     push_value(type, &reference, sizeof reference);
+  }
+
+  // The list holds elements that need more than 16 bytes' alignment.
+  void over_align() {
+    facts.is_over_aligned = true;
+    unseal();
+  }
+
+  // An argument lies on this device, as a reference gives it.
+  void note_device(u8 device) {
+    if (device == 0 || device == facts.device) return;
+    facts.device = facts.device == 0 ? device : CUVARARGS_SEVERAL_DEVICES;
   }
 
   // Appends `size` bytes to the payload, and gives their offset. With no `source` they are
@@ -90,21 +109,27 @@ class serializer : list_parts {
   }
 
   void push_nested(const serializer& inner) {
-    if (inner.depth == CUVARARGS_MAX_DEPTH) {
-      throw_fault(CUVARARGS_LIMIT_EXCEEDED, count(), inner.depth, inner.depth + 1,
+    const list_facts& within = inner.facts;
+    if (within.depth == CUVARARGS_MAX_DEPTH) {
+      throw_fault(CUVARARGS_LIMIT_EXCEEDED, count(), within.depth, within.depth + 1,
                   "levels of nesting");
     }
     if (&inner == this) return push_nested(serializer{inner});
     const cuvarargs_bytes bytes = inner.bytes();
-    push_reference(CUVARARGS_FORM_LIST,
-                   {append(bytes.data, bytes.size, 16), bytes.size | CUVARARGS_IN_LIST});
-    depth = std::max(depth, inner.depth + 1);
+    push_reference(
+        CUVARARGS_FORM_LIST,
+        {append(bytes.data, bytes.size, within.is_over_aligned ? CUVARARGS_MAX_ALIGNMENT : 16),
+         bytes.size | CUVARARGS_IN_LIST});
+    facts.depth = std::max(facts.depth, within.depth + 1);
+    facts.is_over_aligned |= within.is_over_aligned;
+    note_device(within.device);
   }
 
   // Runs pushes(); if that throws, the list is as it was. They may read views of this very list.
   template <typename Pushes>
   [[gnu::always_inline]] void transaction(const Pushes& pushes) {
-    const mark before{count(), payload_end(), large_value_bytes, depth};
+    const mark before{count(), payload_end(), facts};
+#ifdef __cpp_exceptions
     try {
       pushes();
     } catch (...) {
@@ -112,6 +137,9 @@ class serializer : list_parts {
       outgrown_.reset();
       throw;
     }
+#else
+    pushes();
+#endif
     outgrown_.reset();
     if (payload_end() != before.payload_end) unwatch();
   }
@@ -159,8 +187,10 @@ class serializer : list_parts {
     header.count = count();
     header.entries_offset = static_cast<u32>(round_up(front.size(), 16));
     header.entry_count = repeat.entry_count;
-    header.period = static_cast<cuvarargs_u16>(repeat.period);
-    header.odd_count = static_cast<cuvarargs_u16>(tables.odd_count());
+    header.period = static_cast<u8>(repeat.period);
+    header.odd_count = static_cast<u8>(tables.odd_count());
+    header.device = facts.device;
+    header.is_over_aligned = facts.is_over_aligned ? 1 : 0;
     header.names_offset = header.entries_offset + 16 * (repeat.entry_count + tables.run_count());
     header.name_slots = names.slot_count();
     header.bytes = header.names_offset + names.serialized_size();
@@ -174,6 +204,7 @@ class serializer : list_parts {
     header.group_hash = group.hash;
     header.group_const = group.const_members;
     front.reserve(header.bytes - front.size(), count());
+    if (facts.is_over_aligned) front.align(CUVARARGS_MAX_ALIGNMENT, count());
 
     u8* first = front.data();
     std::memcpy(first, &header, sizeof header);
@@ -193,8 +224,7 @@ class serializer : list_parts {
   struct mark {
     u32 count;
     u32 payload_end;
-    u64 large_value_bytes;
-    u32 depth;
+    list_facts facts;
   };
   static constexpr u32 unsealed = ~0U;
 
@@ -223,14 +253,13 @@ class serializer : list_parts {
     types.resize(before.count * sizeof(u64));
     names.truncate(before.count);
     front.resize(before.payload_end);
-    large_value_bytes = before.large_value_bytes;
-    depth = before.depth;
+    facts = before.facts;
     unseal();
     unwatch();
   }
 
   void require_bulk(u64 more) const {
-    const u64 used = front.size() - sizeof(cuvarargs_header) + large_value_bytes;
+    const u64 used = front.size() - sizeof(cuvarargs_header) + facts.large_value_bytes;
     if (more > CUVARARGS_MAX_BULK_BYTES - used) {
       throw_fault(CUVARARGS_LIMIT_EXCEEDED, count(), CUVARARGS_MAX_BULK_BYTES,
                   std::max(more, used + more), "bytes of arrays, text and large structs");

@@ -4,16 +4,35 @@
 #include <cuvarargs/c/abi.h>
 
 #include <cuvarargs/format/identity.hpp>
-#include <cuvarargs/list/push_views.hpp>
 #include <type_traits>
 #include <typeinfo>
 
 namespace cuvarargs::detail {
 
-template <typename T, typename = void>
-inline constexpr bool is_iterator = false;
 template <typename T>
-inline constexpr bool is_iterator<T, std::void_t<typename T::iterator_category>> = true;
+inline constexpr bool is_function_pointer =
+    std::is_pointer_v<T> && std::is_function_v<std::remove_pointer_t<T>>;
+
+// Eigen's matrices, maps, blocks and expressions.
+template <typename T, typename = void>
+inline constexpr bool is_matrix = false;
+template <typename T>
+inline constexpr bool
+    is_matrix<T, void_t<typename T::PlainObject, decltype(T::IsVectorAtCompileTime)>> = true;
+
+// CCCL's iterators count, transform or walk device memory; but one of them is host_vector's.
+template <typename T>
+inline constexpr bool wraps_plain_pointer = false;
+template <template <typename> class Class, typename T>
+inline constexpr bool wraps_plain_pointer<Class<T*>> =
+    is_named<Class<T*>>("thrust::detail::normal_iterator");
+
+template <typename T>
+constexpr bool is_host_iterator() {
+  constexpr text name = type_in(cuvarargs_spelled<T>());
+  return wraps_plain_pointer<T> || !(starts_with(name, "thrust::") || starts_with(name, "cuda::") ||
+                                     starts_with(name, "cub::"));
+}
 
 // Trivially copyable, yet meaningless on the device.
 template <typename T>
@@ -41,23 +60,26 @@ constexpr bool holds_host_address() {
           "cuvarargs::varargs_reader"}) {
       if (is_named<T>(name)) return true;
     }
-    return is_iterator<T> || wraps_host_address<T>::value;
+    if constexpr (is_iterator<T>) {
+      if (is_host_iterator<T>()) return true;
+    }
+    return (is_matrix<T> && !is_fixed_matrix<T>) || wraps_host_address<T>::value;
   }
 }
 
 // Gives the library the C++ name of each class that a program pushes, when the program loads.
-// It is static because an inline variable would stop dlclose from unloading its library.
 #ifdef __GXX_RTTI
 template <typename T>
-static const cuvarargs_status registration = cuvarargs_register_type(type_of<T>, typeid(T).name());
+CUVARARGS_LOCAL inline const cuvarargs_status registration =
+    cuvarargs_register_type(type_of<T>, typeid(T).name());
 #endif
 
 // The type of elements that stay in device memory.
 template <typename T>
 u64 view_element() {
-  static_assert(
-      sizeof(T) <= CUVARARGS_MAX_VALUE_BYTES,
-      "cuvarargs: a value or an element takes at most 65535 bytes. Push its arrays apart");
+  static_assert(sizeof(T) <= CUVARARGS_MAX_VALUE_BYTES,
+                "cuvarargs: a value or an element takes at most 65535 bytes. Push its arrays "
+                "apart, with cuvarargs::push_as");
 #ifdef __GXX_RTTI
   using pointee = typename innermost_of<bare<T>>::type;
   if constexpr (is_struct(type_of<T>) || has_alias<pointee>) {
@@ -67,39 +89,25 @@ u64 view_element() {
   return type_of<T>;
 }
 
-template <typename T>
-element_kind kind_of() {
-  return {view_element<T>(), alignof(T), std::is_const_v<T>};
-}
-
 // The type of a value whose bytes are copied.
 template <typename T>
 u64 stored_value() {
   using U = std::remove_cv_t<T>;
   if constexpr (holds_host_address<U>()) {
-    static_assert(never<T>,
-                  "cuvarargs: this type holds a host address, or is an iterator. Write "
-                  "cuvarargs::copy(view) to copy host data; for device memory push a "
-                  "cuda::std::span or a plain pointer, as thrust::raw_pointer_cast gives");
+    static_assert(
+        never<T>,
+        "cuvarargs: this type holds a host address. Write cuvarargs::copy(view) for host data, "
+        "push a span or a pointer for device memory, or specialise cuvarargs::push_as");
     return 0;
-  } else if constexpr (!std::is_trivially_copyable_v<U> && number_type<U>() == 0 && !has_alias<U>) {
-    static_assert(never<T>,
-                  "cuvarargs: this type is not trivially copyable. Push its members one by one; "
-                  "cuvarargs::copy(container) for contiguous host data; a cuda::std::span for "
-                  "device memory; or cuvarargs::nested(list) for a list among other arguments");
+  } else if constexpr (!is_its_bytes<U>()) {
+    static_assert(
+        never<T>,
+        "cuvarargs: this type is not trivially copyable. Specialise cuvarargs::push_as; or write "
+        "cuvarargs::copy(container) for host data, or cuvarargs::nested(list) for a list");
     return 0;
   } else {
     return view_element<U>();
   }
-}
-
-// The type of elements that are copied into the list and read where they lie.
-template <typename T>
-u64 stored_element() {
-  static_assert(alignof(T) <= 16,
-                "cuvarargs: a list aligns arrays to 16 bytes. Push these elements one by one, or "
-                "keep them in device memory and push a cuda::std::span");
-  return stored_value<T>();
 }
 
 }  // namespace cuvarargs::detail

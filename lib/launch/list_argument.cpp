@@ -1,0 +1,52 @@
+#include "launch/list_argument.hpp"
+
+#include "launch/live_list.hpp"
+#include "launch/pointer_check.hpp"
+#include "launch/resident.hpp"
+
+namespace cuvarargs::lib {
+namespace {
+
+const kept_list* kept_list_of(const cuvarargs_arguments& given) {
+  const auto count = [](const void* source) { return source != nullptr ? 1 : 0; };
+  if (count(given.list.data) + count(given.resident) + count(given.live_list) != 1) {
+    fail(CUVARARGS_INVALID_ARGUMENT,
+         "give one list, resident or live list; one that was moved from is empty");
+  }
+  if (given.resident != nullptr) return given.resident;
+  return given.live_list;
+}
+
+}  // namespace
+
+given_arguments::given_arguments(const cuvarargs_arguments* given)
+    : cuvarargs_arguments(read_options(given, "arguments")) {
+  if (from_cpp != nullptr) from_cpp = &(from_cpp_ = read_options(from_cpp, "arguments.from_cpp"));
+}
+
+list_argument::list_argument(const given_arguments& given, const context& here)
+    : kept_(kept_list_of(given)), mailbox_(here.mailbox_address()) {
+  if (given.from_cpp != nullptr && given.from_cpp->group_size != 0) {
+    group_ = {non_null(given.from_cpp->group, "from_cpp.group"),
+              static_cast<u32>(given.from_cpp->group_size)};
+  }
+  if (kept_ != nullptr) {
+    kept_->require_home(here);
+    kept_->check(group_);
+  } else {
+    list_ = {given.list, "list"};
+    check_addresses(list_);
+    group_.check(list_);
+  }
+}
+
+size_t list_argument::write(u8* varargs, size_t size) const {
+  const cuvarargs_envelope envelope{mailbox_, 0, kept_ != nullptr ? kept_->header() : list_.header};
+  std::memcpy(varargs, &envelope, sizeof envelope);
+  if (!fits(size)) return sizeof envelope;
+  const size_t body = list_.header.bytes - sizeof(cuvarargs_header);
+  std::memcpy(varargs + sizeof envelope, list_.base + sizeof(cuvarargs_header), body);
+  return sizeof envelope + body;
+}
+
+}  // namespace cuvarargs::lib

@@ -1,0 +1,48 @@
+// The list of one launch, and how it goes into a kernel's varargs.
+#pragma once
+
+#include "launch/finished_list.hpp"
+#include "launch/kept_list.hpp"
+
+namespace cuvarargs::lib {
+
+// A caller's cuvarargs_arguments and what it points to, each in today's size.
+class given_arguments : public cuvarargs_arguments {
+ public:
+  explicit given_arguments(const cuvarargs_arguments* given);
+  given_arguments(const given_arguments&) = delete;
+  given_arguments& operator=(const given_arguments&) = delete;
+
+ private:
+  cuvarargs_cpp_launch from_cpp_;
+};
+
+// Making it runs every check of the list.
+class list_argument {
+ public:
+  list_argument(const given_arguments& given, const context& here);
+
+  // Null if the list was given as bytes.
+  const kept_list* kept() const { return kept_; }
+  // Only if it was.
+  const finished_list& list() const { return list_; }
+  const declared_group& group() const { return group_; }
+
+  // Parameters are aligned to 16 and no more.
+  bool fits(size_t varargs_size) const {
+    return kept_ == nullptr && list_.header.is_over_aligned == 0 &&
+           offsetof(cuvarargs_envelope, header) + list_.header.bytes <= varargs_size;
+  }
+
+  // Writes the start of a varargs, and gives its length. Unless the list fits, that lacks its
+  // address.
+  size_t write(u8* varargs, size_t size) const;
+
+ private:
+  const kept_list* kept_;
+  finished_list list_;
+  declared_group group_;
+  CUdeviceptr mailbox_;
+};
+
+}  // namespace cuvarargs::lib
