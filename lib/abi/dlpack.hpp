@@ -42,9 +42,11 @@ struct dl_managed_tensor {
 
 }  // namespace declared
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a type
 #define CUVARARGS_SAME_MEMBER(name, member)                                   \
   static_assert(offsetof(name, member) == offsetof(declared::name, member) && \
                 sizeof(name{}.member) == sizeof(declared::name{}.member))
+// NOLINTEND(bugprone-macro-parentheses)
 
 #ifdef DLPACK_DLPACK_H_
 using dl_tensor = DLTensor;

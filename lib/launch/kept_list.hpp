@@ -35,11 +35,6 @@ class kept_list {
   kept_list(context& here, const char* noun) : home_(here), noun_(noun) {}
   ~kept_list() = default;
 
-  // Copies `bytes` to `target` in the order of `handle`, which is `on` unless it is capturing.
-  // `held` lasts until that is done.
-  void write(const device_copy& held, CUdeviceptr target, cuvarargs_bytes bytes, CUstream handle,
-             std::optional<stream> on) const;
-
  private:
   context& home_;
   const char* noun_;

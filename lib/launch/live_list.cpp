@@ -4,6 +4,7 @@
 #include <cuvarargs/list/replace.hpp>
 
 #include "launch/pointer_check.hpp"
+#include "memory/graph_holds.hpp"
 
 namespace cuvarargs::lib {
 namespace {
@@ -125,7 +126,7 @@ void live_list::assign(const list_view& list, CUstream handle) {
   const std::lock_guard lock{mutex_};
   require_suits_graphs(list);
   if (!on) captured_lists_.reserve(captured_lists_.size() + 1);
-  write(memory_, memory_.address(), bytes, handle, on);
+  write(0, bytes, handle, on);
   const auto is_alike = [&](const list_bytes& each) {
     return have_one_layout(view_of(each), list);
   };
@@ -158,10 +159,23 @@ void live_list::set(cuvarargs_key argument, const list_view& value, CUstream han
          "the whole list",
          describe(argument));
   }
-  for (const patch& each : *changes)
-    write(memory_, memory_.address() + each.offset, each.bytes, handle, on);
+  for (const patch& each : *changes) write(each.offset, each.bytes, handle, on);
   if (on) return;
   captured_sets_[{name_or_empty(argument), argument.index}] = {value.base, value.header.bytes};
+}
+
+// A captured copy reads its source at each replay, so the graph gets one of its own.
+void live_list::write(size_t offset, cuvarargs_bytes bytes, CUstream handle,
+                      std::optional<stream> on) {
+  if (bytes.size == 0) return;
+  const CUdeviceptr target = memory_.address() + offset;
+  if (on) return memory_.use_on(*on, [&] { send(home().blocks(), bytes, target, *on); });
+  const device_copy source{home(), bytes};
+  CUgraph graph = capturing_graph(handle);
+  add_hold(graph) = memory_.for_graph();
+  add_hold(graph) = source.for_graph();
+  lib::check(cuda().cuMemcpyDtoDAsync(target, source.address(), bytes.size, handle),
+             "capturing the copy");
 }
 
 }  // namespace cuvarargs::lib

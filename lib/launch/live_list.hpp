@@ -35,6 +35,7 @@ class live_list : public kept_list {
   };
 
   void require_suits_graphs(const list_view& list) const;
+  void write(size_t offset, cuvarargs_bytes bytes, CUstream handle, std::optional<stream> on);
 
   size_t capacity_;
   device_copy memory_;

@@ -1,6 +1,7 @@
 #include "launch/resident.hpp"
 
 #include "launch/pointer_check.hpp"
+#include "memory/graph_holds.hpp"
 
 namespace cuvarargs::lib {
 namespace {
@@ -64,12 +65,19 @@ resident::resident(context& here, const list_view& list, const cuvarargs_destina
 
 void resident::announce(const cuvarargs_destination& slab, CUstream handle,
                         std::optional<stream> on) const {
-  const device_copy& copy = copy_for(on);
-  const cuvarargs_slab_trailer trailer{home().mailbox_address(), copy.address()};
-  write(copy,
-        reinterpret_cast<CUdeviceptr>(slab.address) + CUVARARGS_SLAB_TRAILER_OFFSET(slab.capacity),
-        {&trailer, sizeof trailer}, handle, on);
-  if (on && copy.address() != place_.begin) copy.lend(*on);
+  const device_copy* copy = in_place_.is_made ? in_place_.copy.get() : nullptr;
+  const cuvarargs_slab_trailer trailer{home().mailbox_address(), copy != nullptr ? 1U : 0U};
+  const stream writer = on.value_or(home().slab_stream());
+  const auto write = [&] {
+    send(home().blocks(), {&trailer, sizeof trailer},
+         place_.begin + CUVARARGS_SLAB_TRAILER_OFFSET(slab.capacity), writer);
+  };
+  if (on && copy != nullptr) return copy->use_on(writer, write);
+  write();
+  if (on) return;
+  // A node would change the graph's shape, so this happens now, as the upload does.
+  lib::check(cuda().cuStreamSynchronize(writer.handle), "waiting for the upload");
+  if (copy != nullptr) add_hold(capturing_graph(handle)) = copy->for_graph();
 }
 
 void resident::try_to_move_in(std::optional<stream> on) const {

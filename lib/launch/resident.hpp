@@ -15,7 +15,7 @@ class resident : public kept_list {
   resident(context& here, const list_view& list, const cuvarargs_destination& destination,
            std::optional<stream> on);
 
-  // Has the slab's trailer point to this list, for kernels that read the slab alone.
+  // Tells kernels that read the slab alone whether this list has moved in.
   void announce(const cuvarargs_destination& slab, CUstream handle, std::optional<stream> on) const;
 
   // Where the next launch on the upload's stream would read it.

@@ -97,6 +97,10 @@ std::string describe_fault(const cuvarargs_fault& fault) {
     case CUVARARGS_LIST_CHANGED:
       return "the list has been changed, moved or destroyed since this reader was made: make "
              "another reader";
+    case CUVARARGS_NOT_IN_SLAB:
+      return "the slab's latest upload went to a device buffer, as the slab was too small or still "
+             "in use: "
+             "destroy the earlier resident or graph first, or give the kernel a list parameter too";
     case CUVARARGS_BAD_BYTES: return fmt::format("byte {}: {}", fault.found, about);
     case CUVARARGS_VERSION_MISMATCH:
       return fmt::format(

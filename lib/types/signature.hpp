@@ -69,7 +69,8 @@ struct signature {
 
   bool was_parsed_from(const char* const* given, origin kind) const {
     for (const std::string& text : texts) {
-      if (*given == nullptr || std::strcmp(text.c_str(), *given++) != 0) return false;
+      if (*given == nullptr || std::strcmp(text.c_str(), *given) != 0) return false;
+      ++given;
     }
     return kind == source && *given == nullptr;
   }

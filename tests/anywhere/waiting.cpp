@@ -148,7 +148,5 @@ TEST_CASE_FIXTURE(rig, "C9: a resident that replaces another takes over its slab
     a.launch_by_ref(in_span), a.expect(mark);
     REQUIRE(in_span.ref(a).envelope.address == reinterpret_cast<std::uintptr_t>(arena.data()));
   }
-  // The last one's stand-in, for kernels that read the slab alone.
-  cuvarargs::synchronize(static_cast<cudaStream_t>(a));
-  CHECK(cuvarargs::memory_usage().device_in_use <= 2 * marked(0).bytes().size() + 256);
+  CHECK(cuvarargs::memory_usage().device_in_use == 0);
 }

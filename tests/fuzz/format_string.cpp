@@ -11,7 +11,12 @@ using namespace cuvarargs::lib;
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const std::string_view format{data, size};
-  for (const std::string_view item : split_items(format)) parameter_type{item}.accepts(void_type);
+  for (const std::string_view item : split_items(format)) {
+    parameter_type{without_name(item), true}.accepts(void_type);
+  }
+  const std::string text{format};
+  const char* const stated[] = {text.c_str(), nullptr};
+  signature::of(stated, signature::origin::stated);
   const cuvarargs_status status = guarded([&] {
     for (const format_item& item : parse_format(format)) {
       const bool has_element =

@@ -26,6 +26,10 @@ TEST_CASE("reading past the arguments, the names or the rows is a fault") {
   CHECK(scenario("wrong-row") == "14 argument 0: row 4 is out of range, as there are 4\n");
 }
 
+TEST_CASE("R11: a slab alone never gives an earlier list in place of the latest") {
+  check_start(scenario("not-in-slab"), "19 the slab's latest upload went to a device buffer");
+}
+
 TEST_CASE("any CUDA check sees a fault, and it is printed at exit if nobody asked") {
   const std::string output = scenario("unasked");
   CHECK(contains(output, "1\n"));

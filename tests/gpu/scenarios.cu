@@ -37,6 +37,8 @@ __global__ void misread(mistake which, float* out, const __grid_constant__ varar
   if (which == wrong_group) reader.for_each<float>([&](float value) { *out += value; });
 }
 
+__global__ void first_in_slab(int* out) { *out = varargs_reader{tables}.next<int>(); }
+
 template <typename Varargs>
 __global__ void copies_its_list(int* out, const Varargs arguments) {
   *out = varargs_reader{arguments}.at<int>(*out);
@@ -137,6 +139,14 @@ const std::map<std::string, void (*)()> scenarios = {
     {"wrong-name", [] { fault(wrong_name, 1, cuvarargs::named("a", 1.0F)); }},
     {"wrong-row", [] { fault(wrong_row, 1, std::vector<std::vector<float>>(4)); }},
     {"wrong-group", [] { fault(wrong_group, 1, 1.0F, 2.0F, __half{}); }},
+    {"not-in-slab",
+     [] {
+       const device_array<int> out{1};
+       const cuvarargs::resident first = upload(list{}.push(1), tables);
+       upload(list{}.push(2), tables);
+       first_in_slab<<<1, 1>>>(out.data());
+       cuvarargs::synchronize();
+     }},
     {"unasked",
      [] {
        cuvarargs::launch(misread, {1, 1}, too_many, nullptr);

@@ -123,4 +123,3 @@ void simulated::replay(CUgraph graph, CUstream stream) {
 void simulated::destroy(CUgraph graph) { delete graph; }
 
 CUgraphNode simulated::first_node(CUgraph graph) { return &graph->nodes.front(); }
-CUgraphNode simulated::last_node(CUgraph graph) { return &graph->nodes.back(); }

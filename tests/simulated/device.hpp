@@ -87,7 +87,6 @@ void update(CUgraph target, CUgraph source);
 void replay(CUgraph graph, CUstream stream);
 void destroy(CUgraph graph);
 CUgraphNode first_node(CUgraph graph);
-CUgraphNode last_node(CUgraph graph);
 inline CUgraphExec executable(CUgraph graph) { return reinterpret_cast<CUgraphExec>(graph); }
 
 }  // namespace simulated

@@ -124,8 +124,8 @@ class user {
       case 4: {
         const cuvarargs::list values = list_of(below(100), static_cast<int>(random_()));
         cuvarargs::update_kernel_node(simulated::executable(graph.executable),
-                                      simulated::last_node(graph.executable), verify, {1, 1},
-                                      &counts_, hash_of(values), values);
+                                      simulated::first_node(graph.source), verify, {1, 1}, &counts_,
+                                      hash_of(values), values);
         return 0;
       }
       default: return simulated::replay(graph.executable, stream), 1;

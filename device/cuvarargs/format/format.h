@@ -133,10 +133,10 @@ typedef struct cuvarargs_envelope {
   cuvarargs_header header;
 } cuvarargs_envelope;
 
-/* The last whole 16 bytes of a slab say where its latest upload lies. */
+/* The last whole 16 bytes of a slab serve kernels that read it alone. */
 typedef struct cuvarargs_slab_trailer {
   cuvarargs_u64 mailbox;
-  cuvarargs_u64 address;
+  cuvarargs_u64 holds_latest_upload; /* 0 if a device buffer stood in */
 } cuvarargs_slab_trailer;
 #define CUVARARGS_SLAB_TRAILER_OFFSET(slab_bytes) ((slab_bytes) / 16 * 16 - 16)
 

@@ -19,7 +19,8 @@ struct group_of {
 };
 template <typename T>
 struct group_of<types<T>> {
-  CUVARARGS_INLINE result<T> operator()(const T& value) const { return value; }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a reference is one into the list
+  CUVARARGS_INLINE result<T> operator()(result<T> value) const { return value; }
 };
 
 template <typename Range>

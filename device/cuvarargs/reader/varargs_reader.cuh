@@ -61,7 +61,8 @@ class varargs_reader {
     in_slab_ = arguments.envelope.address == reinterpret_cast<detail::u64>(slab_);
   }
 
-  // Reads what was last uploaded to the slab, in the order of the upload's stream.
+  // Reads what was last uploaded to the slab, in the order of the upload's stream. It is a fault
+  // if a device buffer had to stand in.
   template <size_t Bytes>
   CUVARARGS_INLINE explicit varargs_reader(const slab<Bytes>& tables)
       : varargs_reader(latest_upload(tables), tables) {}
@@ -182,11 +183,9 @@ class varargs_reader {
   CUVARARGS_INLINE static list_ref latest_upload(const slab<Bytes>& tables) {
     const auto latest =
         detail::load<cuvarargs_slab_trailer>(tables.bytes + CUVARARGS_SLAB_TRAILER_OFFSET(Bytes));
-    list_ref found{{latest.mailbox, latest.address, detail::list_view::of(tables.bytes).header}};
-    if (latest.address != reinterpret_cast<detail::u64>(tables.bytes) && latest.address != 0) {
-      found.envelope.header = detail::list_view::of(detail::to_pointer(latest.address)).header;
-    }
-    return found;
+    const detail::source list{detail::list_view::of(tables.bytes), latest.mailbox};
+    if (detail::rarely(latest.holds_latest_upload == 0)) list.fail(0, {CUVARARGS_NOT_IN_SLAB});
+    return {{latest.mailbox, reinterpret_cast<detail::u64>(tables.bytes), list.header}};
   }
 
   // With the parameter's own header, whose fields are constants. That of a live list summarizes no

@@ -75,8 +75,7 @@ CUVARARGS_LOCAL resident upload(const list& arguments, cuda::std::span<T, Extent
 }
 
 // To a __constant__ slab. A device buffer stands in while a resident, a graph or another stream's
-// work still needs the slab. A kernel that reads the slab alone follows it there: queue those on
-// `stream`, before the resident is destroyed.
+// work still needs the slab. Queue kernels that read the slab alone on `stream`.
 template <std::size_t Bytes>
 CUVARARGS_LOCAL resident upload(const list& arguments, const slab<Bytes>& tables,
                                 any_stream stream = {}) {

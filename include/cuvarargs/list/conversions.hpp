@@ -10,6 +10,12 @@
 
 namespace cuvarargs::detail {
 
+// Whether the expression is valid for a const T.
+template <template <typename> class Expression, typename T, typename = void>
+inline constexpr bool offers = false;
+template <template <typename> class Expression, typename T>
+inline constexpr bool offers<Expression, T, void_t<Expression<const T>>> = true;
+
 struct as_copy {
   template <typename Container>
   static copied<const Container&> convert(const Container& items) {
@@ -53,17 +59,16 @@ template <typename T>
 using data_type = decltype(std::declval<T&>().data());
 
 // RMM's and libcu++'s containers are ordered on a stream.
-template <typename T, typename = void>
-inline constexpr bool has_stream = false;
 template <typename T>
-inline constexpr bool has_stream<T, void_t<decltype(std::declval<T&>().stream())>> = true;
+using stream_type = decltype(std::declval<plain<T>&>().stream());
 
 template <typename T, typename = void>
 inline constexpr bool is_device_container = false;
 template <typename T>
 inline constexpr bool
     is_device_container<T, void_t<data_type<T>, decltype(std::declval<T&>().size())>> =
-        is_device_pointer<data_type<T>> || (std::is_pointer_v<data_type<T>> && has_stream<T>);
+        is_device_pointer<data_type<T>> ||
+        (std::is_pointer_v<data_type<T>> && offers<stream_type, T>);
 
 template <typename T>
 struct known_conversion<T, std::enable_if_t<is_device_container<T>>> {

@@ -147,19 +147,21 @@ struct pusher<pitched_image<T>> {
 };
 
 template <typename T>
-struct pusher<T, void_t<decltype(T::dtype), decltype(T::ndim), decltype(T::byte_offset)>> {
+using dltensor_members = types<decltype(T::dtype), decltype(T::ndim), decltype(T::byte_offset)>;
+template <typename T>
+using managed_members = types<decltype(T::dl_tensor), decltype(T::manager_ctx)>;
+template <typename T>
+using version_member = decltype(T::version);
+
+template <typename T>
+struct pusher<T, std::enable_if_t<offers<dltensor_members, T>>> {
   static void push(serializer& list, const T& tensor) { push_dltensor(list, tensor); }
 };
 
-template <typename T, typename = void>
-inline constexpr bool has_version = false;
 template <typename T>
-inline constexpr bool has_version<T, void_t<decltype(T::version)>> = true;
-
-template <typename T>
-struct pusher<T, void_t<decltype(T::dl_tensor), decltype(T::manager_ctx)>> {
+struct pusher<T, std::enable_if_t<offers<managed_members, T>>> {
   static void push(serializer& list, const T& managed) {
-    if constexpr (has_version<T>) {
+    if constexpr (offers<version_member, T>) {
       push_versioned_dltensor(list, managed);
     } else {
       push_dltensor(list, managed.dl_tensor);

@@ -81,11 +81,6 @@ struct pusher<T[N]> {
   }
 };
 
-template <template <typename> class Expression, typename T, typename = void>
-inline constexpr bool offers = false;
-template <template <typename> class Expression, typename T>
-inline constexpr bool offers<Expression, T, void_t<Expression<const T>>> = true;
-
 template <typename T>
 using extents_type = typename T::extents_type;
 template <typename T>
@@ -115,14 +110,13 @@ using no_stride =
 // any.
 template <typename View>
 constexpr bool is_contiguous() {
-  if constexpr (!offers<pointer_type, View>) {
-    return false;
-  } else if constexpr (offers<iterator_type, View>) {
+  if constexpr (offers<pointer_type, View> && offers<iterator_type, View>) {
     using iterator = iterator_type<const View>;
     return std::is_pointer_v<iterator> || wraps_plain_pointer<iterator> ||
            is_named<iterator>("__normal_iterator") || is_named<iterator>("std::__wrap_iter") ||
            is_named<iterator>("cuda::std::__wrap_iter");
-  } else if constexpr (offers<subscript_type, View> || offers<call_type, View>) {
+  } else if constexpr (!offers<pointer_type, View> || offers<subscript_type, View> ||
+                       offers<call_type, View>) {
     return false;
   } else if constexpr (std::is_final_v<View>) {
     return true;

@@ -25,7 +25,8 @@ struct pusher<named_argument<T>> {
                 "cuvarargs: an argument has one name");
   template <typename Named>
   static void push(serializer& list, Named&& argument) {
-    push_named(list, argument.name, std::forward<Named>(argument).value);
+    const std::string_view name = argument.name;
+    push_named(list, name, std::forward<Named>(argument).value);
   }
 };
 
