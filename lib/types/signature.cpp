@@ -100,20 +100,6 @@ void parse_stated(signature& types, std::string_view text) {
   }
 }
 
-std::unique_ptr<signature> parse(std::vector<std::string> texts, signature::origin kind) {
-  auto types = std::make_unique<signature>();
-  types->source = kind;
-  types->texts = std::move(texts);
-  if (kind == signature::origin::name) parse_kernel_name(*types, types->texts.front());
-  if (kind == signature::origin::stated) parse_stated(*types, types->texts.front());
-  if (kind == signature::origin::mangled_types) {
-    types->from = signature::origin::name;
-    for (const std::string& each : types->texts)
-      add_compiled(*types, demangled(each.c_str()), false);
-  }
-  return types;
-}
-
 // So that "array<float,3>" equals the demangler's "array<float, 3ul>".
 std::string comparable(std::string_view name) {
   std::string kept;
@@ -185,6 +171,20 @@ bool parameter_type::names_class(u64 found) const {
   // A struct with no name here, or a C caller's own name for a template, cannot be ruled out.
   return is_struct(found) && (names.empty() || (parsed_.class_name.find('<') != std::string::npos &&
                                                 class_alignment(found) != 0));
+}
+
+std::unique_ptr<signature> signature::parse(std::vector<std::string> texts, origin kind) {
+  auto types = std::make_unique<signature>();
+  types->source = kind;
+  types->texts = std::move(texts);
+  if (kind == origin::name) parse_kernel_name(*types, types->texts.front());
+  if (kind == origin::stated) parse_stated(*types, types->texts.front());
+  if (kind == origin::mangled_types) {
+    types->from = origin::name;
+    for (const std::string& each : types->texts)
+      add_compiled(*types, demangled(each.c_str()), false);
+  }
+  return types;
 }
 
 const signature& signature::unknown() {

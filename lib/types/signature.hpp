@@ -6,6 +6,7 @@
 #include <cstring>
 #include <cuvarargs/format/type_bits.hpp>
 #include <deque>
+#include <memory>
 
 #include "types/type_text.hpp"
 
@@ -75,6 +76,7 @@ struct signature {
     return kind == source && *given == nullptr;
   }
 
+  static std::unique_ptr<signature> parse(std::vector<std::string> texts, origin kind);
   static const signature& unknown();
   // `given` ends in a null; only mangled types are more than one text.
   // Parses each once, and keeps it for good. A name says the same whichever module it is in,

@@ -14,9 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   for (const std::string_view item : split_items(format)) {
     parameter_type{without_name(item), true}.accepts(void_type);
   }
-  const std::string text{format};
-  const char* const stated[] = {text.c_str(), nullptr};
-  signature::of(stated, signature::origin::stated);
+  signature::parse({std::string{format}}, signature::origin::stated);
   const cuvarargs_status status = guarded([&] {
     for (const format_item& item : parse_format(format)) {
       const bool has_element =

@@ -125,8 +125,8 @@ class group_range {
     CUVARARGS_INLINE bool operator()(u32 member, detail::u64 type) const {
       u32 each = 0;
       bool found = false;
-      ((found |=
-        (each++ == member) & detail::matches(type, detail::codec<Ts>::type, detail::mask_for<Ts>)),
+      ((found |= static_cast<int>(each++ == member) &
+                 detail::matches(type, detail::codec<Ts>::type, detail::mask_for<Ts>)),
        ...);
       return found;
     }
