@@ -85,7 +85,7 @@ void parse_stated(signature& types, std::string_view text) {
   types.from = signature::origin::stated;
   const std::string uncommented = without_comments(text);
   text = trimmed(uncommented);
-  take_suffix(text, ";");
+  for (const char* ending : {";", "{", "noexcept"}) take_suffix(text, ending);
   if (!text.empty() && text.back() == ')') {
     const std::string_view inside = parameter_list(text);
     const std::string_view head = trimmed(text.substr(0, text.size() - inside.size() - 2));

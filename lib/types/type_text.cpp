@@ -53,7 +53,12 @@ constexpr spelling spellings[] = {
     {"nv_bfloat162", cuda_scalar_named("__nv_bfloat162")},
     {"int32_t", type_of<int>},
     {"uint32_t", type_of<unsigned>},
+    {"_Bool", type_of<bool>},
+    {"ushort", type_of<unsigned short>},
     {"uint", type_of<unsigned>},
+    {"ulong", type_of<unsigned long>},
+    {"__int128_t", type_of<__int128_t>},
+    {"__uint128_t", type_of<__uint128_t>},
     {"ptrdiff_t", type_of<long>},
     {"intptr_t", type_of<long>},
     {"ssize_t", type_of<long>},
@@ -131,7 +136,7 @@ bool take_qualifiers(std::string_view& characters) {
 bool take_leading_qualifiers(std::string_view& characters) {
   bool is_const = false;
   for (std::string_view word;
-       is_qualifier(word = characters.substr(0, characters.find_first_of(" \t\n")));) {
+       is_qualifier(word = characters.substr(0, characters.find_first_of(" \t\r\n")));) {
     is_const = is_const || word == "const";
     take_prefix(characters, word);
   }
@@ -262,12 +267,13 @@ std::vector<std::string_view> split_items(std::string_view items) {
     if (std::string_view{")]}"}.find(items[at]) != std::string_view::npos) --brackets;
     if (brackets != 0) continue;
     // The demangler puts brackets round the operands of <, << and >>, and round all of a >.
-    const bool follows_operand = at > 0 && (items[at - 1] == ')' || items[at - 1] == '<');
+    const bool follows_operand =
+        at > 0 && (items[at - 1] == ')' || items[at - 1] == '<' || items.substr(at, 2) == "<<");
     const bool shifts =
         at > 0 && (items.substr(at - 1, 4) == ")>>(" || items.substr(at - 1, 3) == ">>(" ||
                    items.substr(at - 1, 3) == ")>=");
     if (items[at] == '<' && !follows_operand) ++angles;
-    if (items[at] == '>' && !shifts) --angles;
+    if (items[at] == '>' && !shifts && angles > 0) --angles;
     if (items[at] != ',' || angles != 0) continue;
     result.push_back(trimmed(items.substr(begin, at - begin)));
     begin = at + 1;
@@ -277,8 +283,8 @@ std::vector<std::string_view> split_items(std::string_view items) {
 }
 
 std::string_view trimmed(std::string_view characters) {
-  characters.remove_prefix(std::min(characters.find_first_not_of(" \t\n"), characters.size()));
-  return characters.substr(0, characters.find_last_not_of(" \t\n") + 1);
+  characters.remove_prefix(std::min(characters.find_first_not_of(" \t\r\n"), characters.size()));
+  return characters.substr(0, characters.find_last_not_of(" \t\r\n") + 1);
 }
 
 bool take_prefix(std::string_view& characters, std::string_view prefix) {

@@ -22,6 +22,13 @@ template <> struct cuvarargs::identity<outer<char>::inner> {
 };
 struct on_device { float* data(); const float* data() const; size_t size() const; void stream(); };
 struct gappy { const int* data() const; size_t size() const; int stride; };
+struct column final { const int* data() const; size_t size() const; size_t at, n, gap; };
+struct grid { const int* data() const; size_t size() const; int* operator[](size_t) const; int n[9]; };
+struct picture : on_device { int pitch; };
+struct model { std::string name; on_device weights; };
+template <> struct cuvarargs::push_as<model> {
+  static auto convert(const model& m) { return std::tie(m.name, m.weights); }
+};
 extern on_device d;
 extern list l;
 extern std::vector<int> v;
@@ -55,6 +62,12 @@ CASES = [
     ("launch(kernel, {1, 1}, p, on_device{})", "launch(kernel, {1, 1}, p, d)", "temporary"),
     ("l.push(copy(d))", "l.push(copy(v))", "copy takes host memory"),
     ("l.push(copy(gappy{}))", "l.push(copy(gappy{}.data(), 1))", "cannot tell where"),
+    ("l.push(copy(column{}))", "l.push(copy(column{}.data(), 1))", "cannot tell where"),
+    ("l.push(copy(grid{}))", "l.push(copy(grid{}.data(), 1))", "cannot tell where"),
+    ("picture x; l.push(x)", "picture x; l.push(pitched(x.data(), 1, 1, 4))", "not be neighbours"),
+    ("l.push(model{})", "model m; l.push(m)", "temporary would free"),
+    ("l.push(std::nullopt)", "l.push(std::optional<int>{})", "what is absent"),
+    ('l.push(std::vector{named("a", 1)})', 'l.push(std::tuple{named("a", 1)})', "host address"),
     ("l.push(kernel)", "l.push(opaque(&kernel))", "address on the host"),
     (
         "auto a = as_parameter(l, 0); kernel(p, a)",

@@ -28,6 +28,9 @@ struct matrix {
   float* data;
   std::size_t width, height, pitch;
 };
+struct options {
+  int value;
+};
 enum class level { low = 1, high = 9 };
 struct layer {
   std::string name;
@@ -84,6 +87,14 @@ template <>
 struct cuvarargs::push_as<theirs::layer> {
   static auto convert(const theirs::layer& layer) {
     return std::tie(layer.name, layer.weights, layer.rank);
+  }
+};
+template <>
+struct cuvarargs::push_as<theirs::options> {
+  static auto convert(theirs::options given) {
+    list inner;
+    inner.push(given.value);
+    return named(std::string(40, 'a'), nested(std::move(inner)));
   }
 };
 template <typename T>
@@ -143,6 +154,11 @@ TEST_CASE("push_as gives the bytes that pushing its result does") {
   CHECK(same(list{}.push(theirs::layer{"first", weights, theirs::level::low}),
              list{}.push("first", weights, 1.0)));
   CHECK(same(list{}.push(1.0).set(0, theirs::level::high), list{}.push(9.0)));
+}
+
+TEST_CASE("a conversion may give a name and a list that it made itself") {
+  CHECK(same(list{}.push(theirs::options{3}),
+             list{}.push(named(std::string(40, 'a'), cuvarargs::nested(list{}.push(3))))));
 }
 
 TEST_CASE("a stream-ordered container is a span of device memory, and keeps its const") {
@@ -301,5 +317,8 @@ TEST_CASE("a function's pointer has its signature's type, and a host function's 
   CHECK(reinterpret_cast<float*>(reader.at<unary>(0)) == device);
   CHECK_REFUSED(TYPE_MISMATCH, "found float (float)*", reader.at<float (*)(double)>(0));
   CHECK_REFUSED(INVALID_ARGUMENT, "on the host", values.push(&same));
+  CHECK_REFUSED(INVALID_ARGUMENT, "on the host", values.push(std::optional{&same}));
+  values.push(std::optional{reinterpret_cast<unary>(device)});
+  CHECK(varargs_reader{values}.at<optional<unary>>(1).has_value());
   CHECK_REFUSED(INVALID_ARGUMENT, "on the host", values.push(std::vector{&same}));
 }

@@ -48,6 +48,7 @@ TEST_CASE_FIXTURE(fresh_devices, "R9: a signature may be pasted from a prototype
   for (const char* signature :
        {"const float* __restrict__ x, long int n, float by",
         "float const x[], std::int64_t const, const float = 1",
+        "void scale(\r\n  const float* x,\r\n  long n = 1 << 20,\r\n  float by) noexcept {",
         "CUdeviceptr x, signed long long n /* how, many */, float by // last",
         "extern \"C\" __global__ void __launch_bounds__(32, 2) scale(const float *__restrict "
         "x,\n\tlong n, float);"}) {

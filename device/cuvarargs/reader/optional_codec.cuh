@@ -35,7 +35,8 @@ struct nested_optional_codec : codec_base<CUVARARGS_FORM_LIST> {
 
 template <typename T>
 struct codec<cuda::std::optional<T>>
-    : choose<form_of(codec<T>::type) == CUVARARGS_FORM_VALUE&& __is_trivially_copyable(T),
+    : choose<form_of(codec<T>::type) == CUVARARGS_FORM_VALUE&& __is_trivially_copyable(T) &&
+                 !is_function(pointee_of(codec<T>::type)),
              value_codec<cuda::std::optional<T>>, nested_optional_codec<T>> {
   static_assert(!is_read_in_place<T>,
                 "cuvarargs: read an optional tensor map as a span of one or none");

@@ -1,9 +1,11 @@
-// Wrappers that say how an argument is to be pushed. Each borrows an lvalue, so push it at once.
+// Wrappers that say how an argument is to be pushed. Each owns a temporary and borrows an
+// lvalue, so push it at once.
 #pragma once
 
 #include <driver_types.h>
 
 #include <cuda/std/span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -13,9 +15,9 @@ class list;
 
 namespace detail {
 
-template <typename T>
+template <typename T, typename Name = std::string_view>
 struct named_argument {
-  std::string_view name;
+  Name name;
   T value;
 };
 
@@ -24,8 +26,9 @@ struct copied {
   View view;
 };
 
+template <typename List>
 struct nested_list {
-  const list* inner;
+  List inner;
 };
 
 template <typename T>
@@ -49,6 +52,11 @@ detail::named_argument<T> named(std::string_view name, T&& value) {
   return {name, std::forward<T>(value)};
 }
 
+template <typename Name, typename T, typename = std::enable_if_t<std::is_same_v<Name, std::string>>>
+detail::named_argument<T, Name> named(Name&& name, T&& value) {
+  return {std::forward<Name>(name), std::forward<T>(value)};
+}
+
 // Copies host memory into the list: the logical elements of a container, an mdspan or a matrix.
 template <typename View>
 detail::copied<View> copy(View&& host_view) {
@@ -61,7 +69,12 @@ detail::copied<cuda::std::span<T>> copy(T* host_data, std::size_t count) {
 }
 
 // Copies another list in. It reads as a varargs_reader.
-inline detail::nested_list nested(const list& inner) { return {&inner}; }
+inline detail::nested_list<const list&> nested(const list& inner) { return {inner}; }
+
+template <typename List, typename = std::enable_if_t<std::is_same_v<List, list>>>
+detail::nested_list<List> nested(List&& inner) {
+  return {std::forward<List>(inner)};
+}
 
 // `height` rows of `width` elements in device memory, `pitch` bytes apart.
 template <typename T>

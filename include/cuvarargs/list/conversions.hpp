@@ -55,6 +55,33 @@ struct known_conversion<T, std::enable_if_t<is_device_pointer<T>>> {
   static auto convert(const T& pointer) { return pointer.get(); }
 };
 
+// Names by which a class shows that its elements may not be neighbours. A member of both bases is
+// ambiguous, whether it is public or private, data or a function.
+struct stride_names {
+  int stride, strides, step, inc, pitch, ld, lda;
+  int stride_, strides_, step_, inc_, pitch_, ld_;  // NOLINT(readability-identifier-naming)
+};
+template <typename T>
+struct beside_stride_names : T, stride_names {};
+template <typename T, typename Both = beside_stride_names<plain<T>>>
+using no_stride =
+    decltype(types<decltype(&Both::stride), decltype(&Both::strides), decltype(&Both::step),
+                   decltype(&Both::inc), decltype(&Both::pitch), decltype(&Both::ld),
+                   decltype(&Both::lda), decltype(&Both::stride_), decltype(&Both::strides_),
+                   decltype(&Both::step_), decltype(&Both::inc_), decltype(&Both::pitch_),
+                   decltype(&Both::ld_)>{});
+template <typename T>
+using no_stride_in = no_stride<T>;
+
+template <typename T>
+constexpr bool names_a_stride() {
+  if constexpr (std::is_class_v<T> && !std::is_final_v<T>) {
+    return !offers<no_stride_in, T>;
+  } else {
+    return false;
+  }
+}
+
 template <typename T>
 using data_type = decltype(std::declval<T&>().data());
 
@@ -77,11 +104,20 @@ struct known_conversion<T, std::enable_if_t<is_device_container<T>>> {
     static_assert(std::is_lvalue_reference_v<Container>,
                   "cuvarargs: a list borrows device memory, and this temporary would free it. Give "
                   "the container a name, or specialise cuvarargs::push_as");
+    static_assert(!names_a_stride<T>(),
+                  "cuvarargs: this container's elements may not be neighbours. Specialise "
+                  "cuvarargs::push_as to give a cuvarargs::strided or pitched view of them");
     auto* data = converted(items.data());
     using item = std::remove_pointer_t<decltype(data)>;
     using element = choose<std::is_void_v<item>, choose<is_const<item>, const u8, u8>, item>;
     return cuda::std::span<element>(static_cast<element*>(data), static_cast<size_t>(items.size()));
   }
 };
+
+template <typename T>
+inline constexpr bool borrows_device_memory<T&> =
+    is_device_container<plain<T>> || borrows_device_memory<plain<T>>;
+template <template <typename...> class Wrapper, typename... Ts>
+inline constexpr bool borrows_device_memory<Wrapper<Ts...>> = (borrows_device_memory<Ts> || ...);
 
 }  // namespace cuvarargs::detail

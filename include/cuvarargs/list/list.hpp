@@ -76,7 +76,8 @@ class list {
   }
 
  private:
-  friend struct detail::pusher<detail::nested_list>;
+  template <typename, typename>
+  friend struct detail::pusher;
   friend class varargs_reader;
 
   detail::serializer serializer_;
@@ -84,10 +85,10 @@ class list {
 
 namespace detail {
 
-template <>
-struct pusher<nested_list> {
-  static void push(serializer& outer, nested_list nested) {
-    outer.push_nested(nested.inner->serializer_);
+template <typename List>
+struct pusher<nested_list<List>> {
+  static void push(serializer& outer, const nested_list<List>& nested) {
+    outer.push_nested(nested.inner.serializer_);
   }
 };
 

@@ -89,39 +89,33 @@ template <typename T>
 using subscript_type = decltype(std::declval<T&>()[std::declval<T&>().size()]);
 template <typename T>
 using call_type = decltype(std::declval<T&>()(std::declval<T&>().size()));
-template <typename T>
-using pointer_type = decltype(std::data(std::declval<T&>()));
 
-// Names by which a class shows that its elements may not be neighbours. A member of both bases is
-// ambiguous, whether it is data, a function or a template.
-struct stride_names {
-  // NOLINTNEXTLINE(readability-identifier-naming)
-  int stride, strides, innerStride, inner_stride, step, inc, incx, pitch, ld;
-};
 template <typename T>
-struct beside_stride_names : T, stride_names {};
-template <typename T, typename Both = beside_stride_names<plain<T>>>
-using no_stride =
-    void_t<decltype(&Both::stride), decltype(&Both::strides), decltype(&Both::innerStride),
-           decltype(&Both::inner_stride), decltype(&Both::step), decltype(&Both::inc),
-           decltype(&Both::incx), decltype(&Both::pitch), decltype(&Both::ld)>;
+using item_type = plain<decltype(*std::data(std::declval<T&>()))>;
+
+// Whether the expression gives one of the view's elements, and not a row of them.
+template <template <typename> class Expression, typename View>
+constexpr bool indexes() {
+  if constexpr (offers<Expression, View> && offers<item_type, View>) {
+    return std::is_same_v<plain<Expression<const View>>, item_type<const View>>;
+  } else {
+    return offers<Expression, View>;
+  }
+}
 
 // Whether data() and size() tell all. Iterators or subscripts are the better witness, if there are
-// any.
+// any; with none, a class that holds more than a pointer and a size may hold a stride.
 template <typename View>
 constexpr bool is_contiguous() {
-  if constexpr (offers<pointer_type, View> && offers<iterator_type, View>) {
+  if constexpr (offers<item_type, View> && offers<iterator_type, View>) {
     using iterator = iterator_type<const View>;
     return std::is_pointer_v<iterator> || wraps_plain_pointer<iterator> ||
            is_named<iterator>("__normal_iterator") || is_named<iterator>("std::__wrap_iter") ||
            is_named<iterator>("cuda::std::__wrap_iter");
-  } else if constexpr (!offers<pointer_type, View> || offers<subscript_type, View> ||
-                       offers<call_type, View>) {
-    return false;
-  } else if constexpr (std::is_final_v<View>) {
-    return true;
   } else {
-    return offers<no_stride, View>;
+    return offers<item_type, View> && !indexes<subscript_type, View>() &&
+           !indexes<call_type, View>() && sizeof(View) <= sizeof(cuvarargs_row) &&
+           !names_a_stride<View>();
   }
 }
 
@@ -176,23 +170,23 @@ struct pusher<copied<Given>> {
     } else if constexpr (is_matrix<kind>) {
       push_matrix(list, view);
     } else if constexpr (is_contiguous<kind>()) {
-      sequence<plain<decltype(*std::data(view))>>::push(list, std::data(view), std::size(view));
+      sequence<item_type<const kind>>::push(list, std::data(view), std::size(view));
     } else if constexpr (offers<iterator_type, kind>) {
       using item = typename std::iterator_traits<iterator_type<const kind>>::value_type;
       auto at = std::begin(view);
       const auto count = static_cast<u64>(std::distance(at, std::end(view)));
       push_one_by_one(list, count, [&]() -> item { return *at++; });
-    } else if constexpr (offers<subscript_type, kind>) {
+    } else if constexpr (indexes<subscript_type, kind>()) {
       decltype(view.size()) index = 0;
       push_one_by_one(list, static_cast<u64>(view.size()), [&] { return view[index++]; });
-    } else if constexpr (offers<call_type, kind>) {
+    } else if constexpr (indexes<call_type, kind>()) {
       decltype(view.size()) index = 0;
       push_one_by_one(list, static_cast<u64>(view.size()), [&] { return view(index++); });
     } else {
-      static_assert(
-          never<kind>,
-          "cuvarargs: copy cannot tell where this type's elements lie. Copy an mdspan or a "
-          "cuvarargs::strided of them, in a cuvarargs::push_as");
+      static_assert(never<kind>,
+                    "cuvarargs: copy cannot tell where this type's elements lie. Write copy(data, "
+                    "size), or copy "
+                    "a cuvarargs::strided of them, in a cuvarargs::push_as");
     }
   }
 };

@@ -19,8 +19,8 @@ void push_named(serializer& list, std::string_view name, Value&& value) {
   list.name_last({name.data(), name.size()});
 }
 
-template <typename T>
-struct pusher<named_argument<T>> {
+template <typename T, typename Name>
+struct pusher<named_argument<T, Name>> {
   static_assert(!is_named<plain<T>>("cuvarargs::detail::named_argument"),
                 "cuvarargs: an argument has one name");
   template <typename Named>
@@ -71,7 +71,7 @@ inline constexpr bool is_optional =
 // What the value becomes, if that is a value. The reader's optional_codec.cuh chooses alike.
 template <typename Optional,
           typename Held = typename fully_converted<typename Optional::value_type&>::type>
-using optional_value = choose<is_pushed_as_value<Held> || is_function_pointer<Held>, Held, void>;
+using optional_value = choose<is_pushed_as_value<Held>, Held, void>;
 
 template <typename Argument>
 auto value_after_conversions(const Argument& argument) {
@@ -101,6 +101,13 @@ struct pusher<
     if (optional) push_argument(held, *std::forward<Optional>(optional));
     list.push_nested(held);
   }
+};
+
+template <typename T>
+struct pusher<
+    T, std::enable_if_t<is_named<T>("std::nullopt_t") || is_named<T>("cuda::std::nullopt_t")>> {
+  static_assert(never<T>, "cuvarargs: say what is absent, as in std::optional<int>{}");
+  static void push(serializer& /*list*/, T /*nothing*/) {}
 };
 
 template <typename T>

@@ -52,12 +52,27 @@ constexpr bool holds_host_address() {
   if constexpr (!std::is_class_v<T> || has_given_name<T> || has_alias<T>) {
     return false;
   } else {
-    for (const char* name :
-         {"std::span", "std::mdspan", "std::experimental::mdspan", "std::reference_wrapper",
-          "cuda::std::reference_wrapper", "std::initializer_list", "std::basic_string_view",
-          "cuda::std::basic_string_view", "std::ranges::subrange", "std::ranges::ref_view",
-          "cuvarargs::text", "cuvarargs::tensor", "cuvarargs::jagged", "cuvarargs::group_range",
-          "cuvarargs::varargs_reader"}) {
+    for (const char* name : {"std::span",
+                             "std::mdspan",
+                             "std::experimental::mdspan",
+                             "std::reference_wrapper",
+                             "cuda::std::reference_wrapper",
+                             "std::initializer_list",
+                             "std::basic_string_view",
+                             "cuda::std::basic_string_view",
+                             "std::ranges::subrange",
+                             "std::ranges::ref_view",
+                             "cuvarargs::text",
+                             "cuvarargs::tensor",
+                             "cuvarargs::jagged",
+                             "cuvarargs::group_range",
+                             "cuvarargs::varargs_reader",
+                             "cuvarargs::detail::named_argument",
+                             "cuvarargs::detail::nested_list",
+                             "cuvarargs::detail::copied",
+                             "DLTensor",
+                             "DLManagedTensor",
+                             "DLManagedTensorVersioned"}) {
       if (is_named<T>(name)) return true;
     }
     if constexpr (is_iterator<T>) {
