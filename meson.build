@@ -48,6 +48,7 @@ nvrtc_headers = files(
   'device/cuvarargs/reader/jagged.cuh',
   'device/cuvarargs/reader/named.cuh',
   'device/cuvarargs/reader/optional_codec.cuh',
+  'device/cuvarargs/reader/print.cuh',
   'device/cuvarargs/reader/span_codecs.cuh',
   'device/cuvarargs/reader/steering.cuh',
   'device/cuvarargs/reader/tensor.cuh',

@@ -91,6 +91,18 @@ void weighted_sum(std::size_t elements) {
   constexpr std::size_t full =
       Arrays > 256 ? sizeof(large_varargs<>) : sizeof(cuvarargs::varargs<>);
   const std::string parameter = Arrays > 256 ? "basic_varargs<32240>" : "varargs<>";
+  cuvarargs::list biased;
+  biased.push(0.0).append(list);
+  for (const auto& [name, kernel] :
+       {std::pair{"rest", blend_after_bias<read_by::rest, biased_terms<full>>},
+        {"for_each", blend_after_bias<read_by::for_each, biased_terms<full>>},
+        {"next", blend_after_bias<read_by::next, biased_terms<full>>}}) {
+    const auto launch = [&, kernel = kernel] {
+      cuvarargs::launch(kernel, kernels.where(), kernels.out(), biased);
+    };
+    compare(what + name + ", once and inline_varargs", 1.10, how,
+            {kernels.replayed("list", launch), from_struct});
+  }
   if (large) {
     compare(what + "rest, inline", 1.05, how,
             {ours(blend_with_rest<full>), from_struct, from_table});

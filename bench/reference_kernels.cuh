@@ -56,6 +56,30 @@ __global__ void blend_with_for_each(float* out, const __grid_constant__ term_lis
   blend_each(out, cuvarargs::varargs_reader{given});
 }
 
+// The same after a bias, which the list declares once.
+enum class read_by { rest, for_each, next };
+
+template <read_by How, typename Varargs>
+__global__ void blend_after_bias(float* out, const __grid_constant__ Varargs given) {
+  cuvarargs::varargs_reader reader{given};
+  auto sum = static_cast<float>(reader.next<double>());
+  const auto add = [&](float weight, const float* x) { sum += weight * x[element_index()]; };
+  if constexpr (How == read_by::rest) {
+    for (auto [weight, x] : reader.rest<float, const float*>()) add(weight, x);
+  } else if constexpr (How == read_by::for_each) {
+    reader.for_each<float, const float*>(add);
+  } else {
+    while (reader.remaining() != 0) {
+      const float weight = reader.next<float>();
+      add(weight, reader.next<const float*>());
+    }
+  }
+  out[element_index()] = sum;
+}
+
+template <std::size_t Bytes>
+using biased_terms = cuvarargs::inline_varargs<Bytes, cuvarargs::once<double>, float, const float*>;
+
 static __constant__ cuvarargs::slab<30000> bench_slab;
 
 static __global__ void blend_from_slab(float* out, const __grid_constant__ term_list<96> given) {

@@ -53,14 +53,6 @@ void set_node(const kernel& target, const CUlaunchConfig& config, parameters& pa
   if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);
 }
 
-std::string why_not_inline(const parameters& packed) {
-  if (packed.kept() != nullptr) return "a list on the device";
-  const cuvarargs_header& header = packed.list().header;
-  if (header.is_over_aligned != 0) return "one that needs more alignment than parameters have";
-  return fmt::format("one of {} bytes, for a parameter that holds {}", header.bytes,
-                     packed.inline_capacity());
-}
-
 CUresult set_attributes(CUgraphNode node, const CUlaunchConfig& config) {
   for (unsigned index = 0; index < config.numAttrs; ++index) {
     const CUlaunchAttribute& each = config.attrs[index];
@@ -137,7 +129,9 @@ cuvarargs_status cuvarargs_fill_parameter(const cuvarargs_arguments* arguments, 
       fail(CUVARARGS_SIZE_MISMATCH, "`size` is {}, so `parameter` is no cuvarargs::varargs", size);
     }
     context& here = context::current();
-    const list_argument list{given_arguments{arguments}, here};
+    const given_arguments given{arguments};
+    const list_argument list{given, here};
+    if (given.never_spills()) list.require_inline(size);
     std::unique_ptr<cuvarargs_resident> spilled;
     size_t used = sizeof(cuvarargs_envelope);
     if (list.fits(size)) {
@@ -209,7 +203,7 @@ cuvarargs_status cuvarargs_update_kernel_node(CUgraphExec graph, CUgraphNode nod
            "an update can give a node only a list that fits its kernel's parameters, and this is "
            "{}: capture the kernel with a live_list and change that, or declare a larger "
            "basic_varargs",
-           why_not_inline(packed));
+           packed.why_not_inline(packed.varargs_size()));
     }
     set_node(target, config, packed, [&](const CUDA_KERNEL_NODE_PARAMS& settings) {
       return cuda().cuGraphExecKernelNodeSetParams(graph, node, &settings);

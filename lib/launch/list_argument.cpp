@@ -28,7 +28,8 @@ list_argument::list_argument(const given_arguments& given, const context& here)
     : kept_(kept_list_of(given)), mailbox_(here.mailbox_address()) {
   if (given.from_cpp != nullptr && given.from_cpp->group_size != 0) {
     group_ = {non_null(given.from_cpp->group, "from_cpp.group"),
-              static_cast<u32>(given.from_cpp->group_size)};
+              static_cast<u32>(given.from_cpp->group_size),
+              static_cast<u32>(std::min(given.from_cpp->once_size, given.from_cpp->group_size))};
   }
   if (kept_ != nullptr) {
     kept_->require_home(here);
@@ -38,6 +39,22 @@ list_argument::list_argument(const given_arguments& given, const context& here)
     check_addresses(list_);
     group_.check(list_);
   }
+}
+
+std::string list_argument::why_not_inline(size_t varargs_size) const {
+  if (kept_ != nullptr) return "a list on the device";
+  if (list_.header.is_over_aligned != 0)
+    return "one that needs more alignment than parameters have";
+  return fmt::format("one of {} bytes, for a parameter that holds {}", list_.header.bytes,
+                     varargs_size - offsetof(cuvarargs_envelope, header));
+}
+
+void list_argument::require_inline(size_t varargs_size) const {
+  if (fits(varargs_size)) return;
+  fail(CUVARARGS_DOES_NOT_FIT,
+       "an inline_varargs takes only a list that fits it, and this is {}: declare a larger one, or "
+       "a varargs",
+       why_not_inline(varargs_size));
 }
 
 size_t list_argument::write(u8* varargs, size_t size) const {

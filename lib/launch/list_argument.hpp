@@ -13,6 +13,8 @@ class given_arguments : public cuvarargs_arguments {
   given_arguments(const given_arguments&) = delete;
   given_arguments& operator=(const given_arguments&) = delete;
 
+  bool never_spills() const { return from_cpp != nullptr && from_cpp->never_spills != 0; }
+
  private:
   cuvarargs_cpp_launch from_cpp_;
 };
@@ -33,6 +35,11 @@ class list_argument {
     return kept_ == nullptr && list_.header.is_over_aligned == 0 &&
            offsetof(cuvarargs_envelope, header) + list_.header.bytes <= varargs_size;
   }
+
+  // "one of 5000 bytes, for a parameter that holds 3568"
+  std::string why_not_inline(size_t varargs_size) const;
+  // For an inline_varargs.
+  void require_inline(size_t varargs_size) const;
 
   // Writes the start of a varargs, and gives its length. Unless the list fits, that lacks its
   // address.

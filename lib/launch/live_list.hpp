@@ -32,6 +32,7 @@ class live_list : public kept_list {
   struct captured_group {
     std::vector<cuvarargs_accepted_type> members;
     std::vector<std::string> spellings;  // which the members point to
+    u32 once;
   };
 
   void require_suits_graphs(const list_view& list) const;

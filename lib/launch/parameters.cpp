@@ -6,8 +6,10 @@ namespace cuvarargs::lib {
 
 parameters::parameters(kernel& target, const given_arguments& given, const context& here)
     : list_argument(given, here), target_(target) {
+  never_spills_ = given.never_spills();
   put_ordinary(given);
   varargs_ = target.list_parameter(ordinary_count_);
+  if (never_spills_) require_inline(varargs_.size);
   std::memset(bytes_ + used_, 0, varargs_.offset - used_);
   used_ = varargs_.offset + write(bytes_ + varargs_.offset, varargs_.size);
 }
@@ -40,6 +42,7 @@ void parameters::put_ordinary(const cuvarargs_arguments& arguments) {
   check_addresses(values);
   ordinary_count_ = values.header.count;
   const signature& types = target_.require_count(ordinary_count_, true);
+  never_spills_ = !types.parameters.empty() && types.parameters.back().never_spills();
   for (cursor at; at.index < ordinary_count_; values.advance(at)) {
     cuvarargs_reference scratch;
     put_ordinary(at.index, target_.checked_argument(types, values, at, scratch));

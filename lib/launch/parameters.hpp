@@ -13,7 +13,7 @@ class parameters : public list_argument {
   parameters(kernel& target, const given_arguments& given, const context& here);
 
   bool is_inline() const { return fits(varargs_.size); }
-  size_t inline_capacity() const { return varargs_.size - offsetof(cuvarargs_envelope, header); }
+  size_t varargs_size() const { return varargs_.size; }
 
   // For a list that is not inline.
   void point_to(CUdeviceptr address);
@@ -60,6 +60,7 @@ class parameters : public list_argument {
   static inline std::atomic<bool> short_refused{false};
 
   kernel& target_;
+  bool never_spills_ = false;
   size_t ordinary_count_ = 0;
   kernel::extent varargs_{};
   size_t used_ = 0;

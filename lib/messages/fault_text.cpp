@@ -97,6 +97,9 @@ std::string describe_fault(const cuvarargs_fault& fault) {
     case CUVARARGS_LIST_CHANGED:
       return "the list has been changed, moved or destroyed since this reader was made: make "
              "another reader";
+    case CUVARARGS_DOES_NOT_FIT:
+      return "the kernel declares an inline_varargs, and was given a list that is not inline: "
+             "declare a larger one, or a varargs";
     case CUVARARGS_NOT_IN_SLAB:
       return "the slab's latest upload went to a device buffer, as the slab was too small or still "
              "in use: "

@@ -123,6 +123,7 @@ parameter_type::parameter_type(std::string_view spelling, bool may_be_unresolved
       parsed_(parse_type(spelling)),
       is_varargs_(parsed_.class_name.rfind("cuvarargs::basic_varargs<", 0) == 0 ||
                   parsed_.class_name.rfind("cuvarargs::varargs<", 0) == 0),
+      never_spills_(parsed_.class_name.rfind("cuvarargs::inline_varargs<", 0) == 0),
       is_unresolved_(may_be_unresolved && parsed_.class_name.find('(') != std::string::npos) {
   std::string_view element = parsed_.class_name;
   if (!is_pointer(parsed_.type) && take_prefix(element, "cuda::std::span<") &&

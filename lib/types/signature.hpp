@@ -20,7 +20,8 @@ class parameter_type {
   const std::string& spelling() const { return spelling_; }
   u64 type() const { return parsed_.type; }
   bool is_span() const { return is_span_; }
-  bool is_varargs() const { return is_varargs_; }
+  bool is_varargs() const { return is_varargs_ || never_spills_; }
+  bool never_spills() const { return never_spills_; }
   // Whether the spelling alone gives the size.
   bool has_known_size() const {
     return parsed_.type != 0 &&
@@ -38,6 +39,7 @@ class parameter_type {
   spelled_type parsed_;
   bool is_span_ = false;
   bool is_varargs_;
+  bool never_spills_;
   bool is_unresolved_;
   mutable std::atomic<u64> last_class_{0};
 };

@@ -37,6 +37,8 @@ extern int* p;
 void kernel(int*, varargs<>);
 void ordinary(int*, int);
 void counted(int*, int, varargs<>);
+void late(varargs<int, once<int>>);
+void early(varargs<once<int>, int>);
 void flagged(bool, varargs<>);
 """
 
@@ -68,6 +70,7 @@ CASES = [
     ("l.push(model{})", "model m; l.push(m)", "temporary would free"),
     ("l.push(std::nullopt)", "l.push(std::optional<int>{})", "what is absent"),
     ('l.push(std::vector{named("a", 1)})', 'l.push(std::tuple{named("a", 1)})', "host address"),
+    ("launch(late, {1, 1})", "launch(early, {1, 1})", "comes first"),
     ("l.push(kernel)", "l.push(opaque(&kernel))", "address on the host"),
     (
         "auto a = as_parameter(l, 0); kernel(p, a)",

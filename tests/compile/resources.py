@@ -22,7 +22,8 @@ struct pick {
 };
 void apply_pick(const cuvarargs::batch<float*, wide>& tensors) { apply_chunks(pick{}, tensors); }
 void* instances[] = {(void*)blend_by_hand<512>, (void*)blend_with_rest<32240>,
-                     (void*)blend_with_for_each<32240>, (void*)blend_from_slab};
+                     (void*)blend_with_for_each<32240>, (void*)blend_from_slab,
+                     (void*)blend_after_bias<read_by::rest, biased_terms<3584>>};
 """
 
 
@@ -49,7 +50,7 @@ def loads_by_register(kernel, space):
     return len(re.findall(rf"ld\.{space}\.\w+\s+%\w+, \[%", body))
 
 
-for kernel in ("blend_with_rest", "blend_with_for_each", "blend_from_slab"):
+for kernel in ("blend_with_rest", "blend_with_for_each", "blend_from_slab", "blend_after_bias"):
     (stack, registers), (_, by_hand) = usage(kernel), usage("blend_by_hand")
     print(f"{kernel}: {stack} bytes of stack, {registers} registers against {by_hand}")
     assert stack == 0 and registers <= by_hand + 4
@@ -57,6 +58,7 @@ assert next(usage("not_grid_constant")) >= 3584
 assert loads_by_register("blend_from_slab", "const") > 0
 assert loads_by_register("blend_with_for_each", "param") > 0
 assert loads_by_register("blend_with_for_each", "const") == 0
+assert loads_by_register("blend_after_bias", "param") > 0
 assert loads_by_register("5twice", "param") > 0
 assert max(usage("4pick")) <= 32
 

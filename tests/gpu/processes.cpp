@@ -30,6 +30,13 @@ TEST_CASE("R11: a slab alone never gives an earlier list in place of the latest"
   check_start(scenario("not-in-slab"), "19 the slab's latest upload went to a device buffer");
 }
 
+TEST_CASE("a kernel prints its list") {
+  check_start(
+      scenario("print"),
+      "2: int16 -2\n3: text \"hi\"\n4: view of rank 1, 2 elements\n5: pointer 0x10\n6: true\n"
+      "7: float32 2.5\n8: uint32 7\n2 7 ");
+}
+
 TEST_CASE("any CUDA check sees a fault, and it is printed at exit if nobody asked") {
   const std::string output = scenario("unasked");
   CHECK(contains(output, "1\n"));

@@ -37,6 +37,14 @@ __global__ void misread(mistake which, float* out, const __grid_constant__ varar
   if (which == wrong_group) reader.for_each<float>([&](float value) { *out += value; });
 }
 
+__global__ void print_the_rest(const __grid_constant__ cuvarargs::inline_varargs<1024> arguments) {
+  varargs_reader reader{arguments};
+  reader.skip(reader.get_or<int>("skipped", 0) + reader.get_or<int>("absent", 1));
+  reader.print();
+  reader.skip(reader.remaining() - 2);
+  reader.visit_each([](auto value) { printf("%d ", static_cast<int>(value)); });
+}
+
 __global__ void first_in_slab(int* out) { *out = varargs_reader{tables}.next<int>(); }
 
 template <typename Varargs>
@@ -145,6 +153,12 @@ const std::map<std::string, void (*)()> scenarios = {
        const cuvarargs::resident first = upload(list{}.push(1), tables);
        upload(list{}.push(2), tables);
        first_in_slab<<<1, 1>>>(out.data());
+       cuvarargs::synchronize();
+     }},
+    {"print",
+     [] {
+       cuvarargs::launch(print_the_rest, {1, 1}, cuvarargs::named("skipped", 1), 0, short{-2}, "hi",
+                         std::vector{1, 2}, reinterpret_cast<int*>(16), true, 2.5F, 7U);
        cuvarargs::synchronize();
      }},
     {"unasked",

@@ -209,3 +209,23 @@ TEST_CASE("random lists of every kind read back bit for bit") {
     REQUIRE_MESSAGE(echoed == sample.expected, "seed ", seed);
   }
 }
+
+TEST_CASE("has, get_or, skip and visit_each") {
+  list values;
+  values.push(cuvarargs::named("rate", 0.5), "text");
+  for (int term = 0; term < 20; ++term) values.push(term, 0.5F);
+  varargs_reader reader{values};
+  CHECK((reader.has("rate") && !reader.has("rat")));
+  CHECK(reader.get_or<double>("rate", 1) + reader.get_or<double>("other", 2) == 2.5);
+  CHECK_REFUSED(TYPE_MISMATCH, "expected float", reader.get_or<float>("rate", 1));
+  CHECK_REFUSED(OUT_OF_ARGUMENTS, "has only 42", reader.skip(~std::size_t{0}));
+  reader.skip(), reader.skip(0), reader.skip(37);
+  double sum = 0;
+  reader.visit_each<int, float>([&](auto value) { sum += value; });
+  CHECK(sum == 38);
+  CHECK_REFUSED(OUT_OF_ARGUMENTS, "argument 42", reader.skip());
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 1",
+                varargs_reader{values}.visit_each([](auto /*value*/) {}));
+  const list unnamed;
+  CHECK(!varargs_reader{unnamed}.has("rate"));
+}

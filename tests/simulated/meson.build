@@ -12,6 +12,7 @@ simulated = host_test + {'link_with': [tap_main, simulated_driver]}
 simulated_tests = executable(
   'simulated_tests',
   anywhere,
+  'declarations.cpp',
   'lifetimes.cpp',
   'random_use.cpp',
   'refusals.cpp',

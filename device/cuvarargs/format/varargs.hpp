@@ -8,6 +8,11 @@ namespace cuvarargs {
 // All of a kernel's parameters together, in CUDA 12.1 and later, rounded down to 16.
 inline constexpr detail::size_t max_parameter_bytes = 32752;
 
+// First in a varargs' types, it declares the arguments that come before the repeating group. Alone,
+// it declares the whole list.
+template <typename First, typename... Others>
+struct once;
+
 // A kernel's last parameter, to be declared `const __grid_constant__`. It takes `Bytes` of the
 // parameters, rounded up to 16 and to 96, and holds a list 16 bytes shorter; a longer one spills.
 // `launch` refuses a list that is not a repetition of `Group`, if there is one.
@@ -22,6 +27,11 @@ struct alignas(16) basic_varargs {
 // With up to 512 bytes of ordinary parameters, a kernel's stay within 4 KB.
 template <typename... Group>
 using varargs = basic_varargs<tuning::default_varargs_bytes, Group...>;
+
+// One that never spills, so that every way of reading it goes through the constant cache. `launch`
+// refuses a longer list, a resident and a live list.
+template <detail::size_t Bytes, typename... Group>
+struct inline_varargs : basic_varargs<Bytes, Group...> {};
 
 // Constant memory for one list at a time: `__constant__ cuvarargs::slab<40000> tables;`
 template <detail::size_t Bytes>

@@ -7,6 +7,7 @@
 
 #include <cuvarargs/format/identity.hpp>
 #include <cuvarargs/format/strided.hpp>
+#include <cuvarargs/format/varargs.hpp>
 #include <cuvarargs/reader/fault.cuh>
 
 namespace cuvarargs::detail {
@@ -83,6 +84,12 @@ struct codec<const T> : codec<T> {};
 template <typename T>
 struct codec<T&> : codec<T> {
   static_assert(never<T>, "cuvarargs: a list gives values, not references. Leave out the &");
+};
+
+template <typename First, typename... Others>
+struct codec<once<First, Others...>> : codec_base<void_type> {
+  static_assert(never<First>,
+                "cuvarargs: once<...> comes first in a varargs' types, and only there");
 };
 
 template <>

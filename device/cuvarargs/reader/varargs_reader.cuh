@@ -3,6 +3,7 @@
 #include <cuvarargs/format/varargs.hpp>
 #include <cuvarargs/reader/group_range.cuh>
 #include <cuvarargs/reader/named.cuh>
+#include <cuvarargs/reader/print.cuh>
 #include <cuvarargs/reader/tensor.cuh>
 
 namespace cuvarargs {
@@ -41,13 +42,18 @@ class varargs_reader {
   CUVARARGS_INLINE explicit varargs_reader(const basic_varargs<Bytes, Group...>& arguments)
       : varargs_reader(arguments.envelope,
                        reinterpret_cast<const u8*>(&arguments.envelope.header)) {
-#if defined(__CUDA_ARCH__) && (defined(__NVCC__) || defined(__CUDACC_RTC__))
-    // Without __grid_constant__, whether a thread copies the list to its stack hangs on the
-    // optimizer. This makes it certain, so that launch always sees the stack and refuses.
-    if (Bytes >= tuning::least_suspect_stack && __isGridConstant(&arguments) == 0) {
-      asm volatile("" : : "l"(&arguments) : "memory");
-    }
-#endif
+    expose_any_copy(arguments);
+  }
+
+  template <size_t Bytes, typename... Group>
+  CUVARARGS_INLINE explicit varargs_reader(const inline_varargs<Bytes, Group...>& arguments)
+      : parameters_(reinterpret_cast<const u8*>(&arguments.envelope.header)),
+        in_parameters_(true),
+        never_spills_(true) {
+    list_ = {{parameters_, arguments.envelope.header}, arguments.envelope.mailbox};
+    // A launch from C may not know what the kernel declares.
+    if (detail::rarely(arguments.envelope.address != 0)) list_.fail(0, {CUVARARGS_DOES_NOT_FIT});
+    expose_any_copy(arguments);
   }
 
   CUVARARGS_INLINE explicit varargs_reader(const list_ref& ref)
@@ -122,6 +128,26 @@ class varargs_reader {
     return detail::read_named<T>(list_, name);
   }
 
+  CUVARARGS_INLINE bool has(text name) const {
+    list_.require_version();
+    return detail::has_names(list_) && list_.find(name).length != 0;
+  }
+
+  // A wrong type is still a fault.
+  template <typename T>
+  CUVARARGS_INLINE T get_or(text name, const detail::choose<true, T, T>& fallback) const {
+    static_assert(!detail::is_read_in_place<T>,
+                  "cuvarargs: a copy of a tensor map is of no use. Ask `has`, and then `get`");
+    return has(name) ? get<T>(name) : fallback;
+  }
+
+  // Passes over `count` arguments of any types. More than remain is a fault.
+  CUVARARGS_INLINE void skip(size_t count = 1) {
+    if (count == 0) return;
+    require_index(count <= remaining() ? next_.index + count - 1 : size());
+    next_ = list_.seek(next_.index + static_cast<u32>(count));
+  }
+
   // Takes all that remain, in groups of Ts, and checks them once.
   template <typename... Ts>
   CUVARARGS_INLINE group_range<Ts...> rest() {
@@ -137,8 +163,11 @@ class varargs_reader {
   CUVARARGS_INLINE void for_each(Function&& function) {
     const group_range<Ts...> given{as_given(), next_.index};
     const bool summarized = given.is_summarized();
-    if (detail::placed_later(
-            !(summarized & in_parameters_ & !crowds_constant_cache(given.list_.header)))) {
+    if (never_spills_) {
+      if (detail::rarely(!summarized)) checked_groups<Ts...>();
+      given.for_each(function);
+    } else if (detail::placed_later(
+                   !(summarized & in_parameters_ & !crowds_constant_cache(given.list_.header)))) {
       group_range<Ts...> groups = given;
       if (detail::placed_later(!summarized)) groups = checked_groups<Ts...>();
       if (detail::placed_later(!in_slab_)) {
@@ -165,6 +194,18 @@ class varargs_reader {
     }
   }
 
+  // The same for each argument that remains.
+  template <typename... Ts, typename Function>
+  CUVARARGS_INLINE void visit_each(Function&& function) {
+    while (remaining() != 0) visit<Ts...>(function);
+  }
+
+  // With printf, a line for each argument that remains. Call it from one thread.
+  CUVARARGS_INLINE void print() const {
+    list_.require_version();
+    detail::print_from(list_.base, list_.header, next_);
+  }
+
  private:
   friend struct detail::codec<varargs_reader>;
 
@@ -177,6 +218,18 @@ class varargs_reader {
         in_parameters_(parameters != nullptr && envelope.address == 0) {
     list_ = {{in_parameters_ ? parameters_ : elsewhere_, envelope.header}, envelope.mailbox};
     list_.fetch_header_if_live(elsewhere_);
+  }
+
+  // Without __grid_constant__, whether a thread copies the list to its stack hangs on the
+  // optimizer. This makes it certain, so that launch always sees the stack and refuses.
+  template <size_t Bytes, typename... Group>
+  CUVARARGS_INLINE static void expose_any_copy(
+      [[maybe_unused]] const basic_varargs<Bytes, Group...>& arguments) {
+#if defined(__CUDA_ARCH__) && (defined(__NVCC__) || defined(__CUDACC_RTC__))
+    if (Bytes >= tuning::least_suspect_stack && __isGridConstant(&arguments) == 0) {
+      asm volatile("" : : "l"(&arguments) : "memory");
+    }
+#endif
   }
 
   template <size_t Bytes>
@@ -201,7 +254,7 @@ class varargs_reader {
     list_.require_unchanged();
     group_range<Ts...>::check(list_.base, list_.mailbox, next_.index);
     detail::source list = as_given();
-    list.fetch_header_if_live(elsewhere_);
+    if (!never_spills_) list.fetch_header_if_live(elsewhere_);
     return {list, next_.index};
   }
 
@@ -275,6 +328,7 @@ class varargs_reader {
   const u8* slab_ = nullptr;
   const u8* elsewhere_ = nullptr;
   bool in_parameters_ = false;
+  bool never_spills_ = false;
   bool in_slab_ = false;
 };
 

@@ -16,7 +16,17 @@ class list_parameter {
   // Of a temporary alone, which lasts until the launch is queued.
   template <size_t Bytes, typename... Group>
   CUVARARGS_LOCAL operator basic_varargs<Bytes, Group...>() && {
-    basic_varargs<Bytes, Group...> parameter;
+    return filled<basic_varargs<Bytes, Group...>>();
+  }
+  template <size_t Bytes, typename... Group>
+  CUVARARGS_LOCAL operator inline_varargs<Bytes, Group...>() && {
+    return filled<inline_varargs<Bytes, Group...>>();
+  }
+
+ private:
+  template <typename Varargs>
+  CUVARARGS_LOCAL Varargs filled() {
+    Varargs parameter;
     cuvarargs_resident* spilled = nullptr;
     const auto fill = [&](const cuvarargs_arguments* given) {
       return in_context([&] {
@@ -24,12 +34,11 @@ class list_parameter {
                                         &spilled);
       });
     };
-    check(declared_group<decltype(parameter)>::submit_with({}, fill, arguments_));
+    check(declared_group<Varargs>::submit_with({}, fill, arguments_));
     spill_ = resident{spilled};
     return parameter;
   }
 
- private:
   const List& arguments_;
   any_stream stream_;
   resident spill_;

@@ -46,27 +46,35 @@ CUVARARGS_LOCAL cuvarargs_status with_bytes(const Use& use, Arguments&&... argum
   }
 }
 
-template <typename Parameter>
-struct declared_group;
-template <size_t Bytes, typename... Group>
-struct declared_group<basic_varargs<Bytes, Group...>> {
+template <bool NeverSpills, typename Head, typename... Group>
+struct declaration;
+template <bool NeverSpills, typename... Head, typename... Group>
+struct declaration<NeverSpills, types<Head...>, Group...> {
   // The library checks types. A view's extents and strides can only be checked by reading it.
   static void inspect([[maybe_unused]] cuvarargs_bytes list) {
-    if constexpr ((codec<Group>::inspects || ...)) {
-      codec<varargs_reader>::open({list_view::of(list.data), 0})
-          .for_each<Group...>([](const Group&... /*members*/) {});
+    if constexpr ((codec<Head>::inspects || ...) || (codec<Group>::inspects || ...)) {
+      varargs_reader reader = codec<varargs_reader>::open({list_view::of(list.data), 0});
+      (reader.next<Head>(), ...);
+      if constexpr (sizeof...(Group) != 0)
+        reader.for_each<Group...>([](const Group&... /*members*/) {});
     }
+  }
+
+  template <typename T>
+  static cuvarargs_accepted_type accepted() {
+    return {codec<T>::type, mask_for<T>, struct_spelling<T>().data()};
   }
 
   // Gives what submit(const cuvarargs_arguments*) does. `rest` is the list.
   template <typename Submit, typename... Rest>
   CUVARARGS_LOCAL static cuvarargs_status submit_with(cuvarargs_cpp_launch launch,
                                                       const Submit& submit, Rest&&... rest) {
-    const cuvarargs_accepted_type group[] = {
-        {codec<Group>::type, mask_for<Group>, struct_spelling<Group>().data()}..., {}};
+    const cuvarargs_accepted_type members[] = {accepted<Head>()..., accepted<Group>()..., {}};
     launch.struct_size = sizeof launch;
-    launch.group = group;
-    launch.group_size = sizeof...(Group);
+    launch.group = members;
+    launch.group_size = sizeof...(Head) + sizeof...(Group);
+    launch.once_size = sizeof...(Head);
+    launch.never_spills = NeverSpills ? 1 : 0;
     cuvarargs_arguments arguments{sizeof arguments, {}, {}, nullptr, &launch, nullptr};
     if constexpr (is_sole<resident, Rest...>) {
       arguments.resident = (rest.get(), ...);
@@ -85,6 +93,19 @@ struct declared_group<basic_varargs<Bytes, Group...>> {
   }
 };
 
+template <bool NeverSpills, typename... Group>
+struct declaration_of : declaration<NeverSpills, types<>, Group...> {};
+template <bool NeverSpills, typename First, typename... Others, typename... Group>
+struct declaration_of<NeverSpills, once<First, Others...>, Group...>
+    : declaration<NeverSpills, types<First, Others...>, Group...> {};
+
+template <typename Parameter>
+struct declared_group;
+template <size_t Bytes, typename... Group>
+struct declared_group<basic_varargs<Bytes, Group...>> : declaration_of<false, Group...> {};
+template <size_t Bytes, typename... Group>
+struct declared_group<inline_varargs<Bytes, Group...>> : declaration_of<true, Group...> {};
+
 template <typename Varargs, typename... Ordinary>
 struct binder {
   // Taking `ordinary` by the kernel's own types has the compiler check and convert them.
@@ -95,7 +116,7 @@ struct binder {
     const cuvarargs_bytes parameters[] = {{__builtin_addressof(ordinary), sizeof(Ordinary)}..., {}};
     return declared_group<Varargs>::submit_with(
         {0, symbol, find_function, architectures, cache_for(symbol), sizeof(kernel_cache),
-         parameters, sizeof...(Ordinary), nullptr, 0},
+         parameters, sizeof...(Ordinary), nullptr, 0, 0, 0},
         submit, std::forward<Rest>(rest)...);
   }
 };
@@ -108,7 +129,9 @@ binder<std::tuple_element_t<sizeof...(Ordinary), Parameters>,
 template <typename... Parameters>
 constexpr bool ends_in_varargs() {
   bool last = false;
-  ((last = is_named<Parameters>("cuvarargs::basic_varargs")), ...);
+  ((last = is_named<Parameters>("cuvarargs::basic_varargs") ||
+           is_named<Parameters>("cuvarargs::inline_varargs")),
+   ...);
   return last;
 }
 
