@@ -258,6 +258,73 @@ void named_values(const char* what) {
            by_hand()});
 }
 
+}  // namespace
+
+#define TEN_FIELDS(stem) \
+  stem##0, stem##1, stem##2, stem##3, stem##4, stem##5, stem##6, stem##7, stem##8, stem##9
+#define VALUES TEN_FIELDS(a), TEN_FIELDS(b), TEN_FIELDS(c), TEN_FIELDS(d), e0, e1, e2, e3, e4, e5
+#define OF_MARKET(field) given.field,
+
+struct market {
+  double VALUES;
+  cuda::std::span<const double> drift, volatility, fee, dividend;
+};
+CUVARARGS_FIELDS(market, VALUES, drift, volatility, fee, dividend);
+
+namespace {
+
+template <bool EveryStep, typename Market>
+__device__ void price(double* out, const Market& given, int steps) {
+  iterate<EveryStep>(out, {{CUVARARGS_EACH(OF_MARKET, VALUES)}}, steps);
+  const unsigned at = threadIdx.x;
+  out[element_index()] +=
+      given.drift[at] + given.volatility[at] + given.fee[at] + given.dividend[at];
+}
+
+template <bool EveryStep>
+__global__ void price_by_hand(double* out, int steps, const __grid_constant__ market given) {
+  price<EveryStep>(out, given, steps);
+}
+
+template <bool EveryStep, typename Varargs>
+__global__ void price_by_record(double* out, int steps, const __grid_constant__ Varargs given) {
+  price<EveryStep>(out, cuvarargs::varargs_reader{given}.next<cuvarargs::record<market>>(), steps);
+}
+
+template <bool EveryStep>
+void record_values(std::size_t threads, const std::string& size) {
+  using declared = cuvarargs::once<cuvarargs::record<market>>;
+  const int steps = EveryStep ? 20 : 0;
+  const race<double> kernels{threads, threads > 1 << 20 ? 2 : 100};
+  const device_array<double> table{std::vector<double>(256, 0.25)};
+  market given{};
+  given.a0 = 0.5, given.c3 = 0.125, given.e5 = 0.25;
+  given.drift = given.volatility = given.fee = given.dividend = table.span();
+  const auto by_hand = [&] {
+    price_by_hand<EveryStep>
+        <<<kernels.blocks(), 256, 0, kernels.stream()>>>(kernels.out(), steps, given);
+  };
+  const bench::contender from_struct = kernels.replayed("a struct by value", by_hand);
+  bench::method how = kernels.against(from_struct);
+  const std::string what =
+      std::string{"a record of 50 fields, "} + (EveryStep ? "in a loop, " : "read once, ") + size;
+  const auto launch = [&](auto kernel) {
+    return [&, kernel] { cuvarargs::launch(kernel, kernels.where(), kernels.out(), steps, given); };
+  };
+  const auto inline_launch =
+      launch(price_by_record<EveryStep, cuvarargs::inline_varargs<2048, declared>>);
+  compare(what + ", inline_varargs", 1.05, how,
+          {kernels.replayed("record", inline_launch), from_struct});
+  compare(
+      what + ", varargs", 1.05, how,
+      {kernels.replayed("record", launch(price_by_record<EveryStep, cuvarargs::varargs<declared>>)),
+       from_struct});
+  if (EveryStep || threads != 4096) return;
+  how.measure = bench::back_to_back(300);
+  compare("push a record of 50 fields and launch", 1.10, how,
+          {{"launch", inline_launch}, {"<<<>>> with a struct", by_hand}});
+}
+
 using matrix = cuda::std::mdspan<const float, cuda::std::dextents<int, 2>>;
 
 __device__ float first_of(const float* x) { return *x; }
@@ -325,6 +392,11 @@ void bench::reading() {
   }
   named_values<false>("46 named values, then 100 us of work");
   named_values<true>("46 named values, used throughout 100 us of work");
+  for (const auto& [threads, size] :
+       {std::pair{4 << 10, "4K"}, {64 << 10, "64K"}, {4 << 20, "4M"}}) {
+    record_values<false>(threads, size);
+    record_values<true>(threads, size);
+  }
   polynomial<0>(256);
   polynomial<0>(7000);
   polynomial<1>(256);

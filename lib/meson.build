@@ -14,6 +14,7 @@ library_sources = files(
   'abi/nvrtc.cpp',
   'abi/push_format.cpp',
   'abi/read.cpp',
+  'abi/records.cpp',
   'abi/types.cpp',
   'abi/watch.cpp',
   'driver/check.cpp',
@@ -38,7 +39,9 @@ library_sources = files(
   'messages/list_text.cpp',
   'types/class_names.cpp',
   'types/failure.cpp',
+  'types/declared_types.cpp',
   'types/format_string.cpp',
+  'types/record_fields.cpp',
   'types/signature.cpp',
   'types/type_text.cpp',
 )

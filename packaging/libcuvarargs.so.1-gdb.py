@@ -1,4 +1,4 @@
-"""Prints a cuvarargs::list in gdb and cuda-gdb. It runs no code of the program's, so it serves core files too."""
+"""Prints a cuvarargs::list in gdb and cuda-gdb. It only reads memory, so it serves core files."""
 
 import json
 import math
@@ -122,6 +122,8 @@ class ListPrinter:
             first, length = self.payload + data, length % 2**54
             if form == TEXT:
                 return "text", self.quoted(first, length)
+            if form == NESTED and element.is_struct:
+                return "record", f"{length} bytes"
             if form == NESTED:
                 return "nested list", f"{int.from_bytes(read(first + 4, 4), 'little')} arguments"
             kind, value = (

@@ -9,6 +9,7 @@
 #include <cuda/std/tuple>
 #include <cuvarargs/reader/jagged.cuh>
 #include <cuvarargs/reader/optional_codec.cuh>
+#include <cuvarargs/reader/record.cuh>
 #include <cuvarargs/reader/span_codecs.cuh>
 #include <cuvarargs/reader/varargs_reader.cuh>
 

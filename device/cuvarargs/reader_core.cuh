@@ -2,4 +2,5 @@
 // mdspans, jagged rows and tuples.
 #pragma once
 
+#include <cuvarargs/reader/record.cuh>
 #include <cuvarargs/reader/varargs_reader.cuh>

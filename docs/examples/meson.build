@@ -2,6 +2,7 @@ foreach name : [
   'changing_values',
   'concatenate',
   'count_and_ints',
+  'device_function',
   'expression',
   'fused_adam',
   'monte_carlo',

@@ -10,5 +10,6 @@
 #include <cuvarargs/launch/live_list.hpp>
 #include <cuvarargs/launch/memory.hpp>
 #include <cuvarargs/launch/resident.hpp>
+#include <cuvarargs/list/from_names.hpp>
 #include <cuvarargs/list/list.hpp>
 #include <cuvarargs/reader.cuh>

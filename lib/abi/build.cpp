@@ -8,17 +8,6 @@ using namespace cuvarargs::lib;
 
 namespace {
 
-template <typename Push>
-cuvarargs_status push_one(cuvarargs_list* list, const char* name, const Push& push) {
-  return guarded([&] {
-    serializer& target = non_null(list, "list")->serializer;
-    target.transaction([&] {
-      push(target);
-      if (name != nullptr) target.name_last(name);
-    });
-  });
-}
-
 shape shape_of(const serializer& list, const cuvarargs_view& view) {
   return make_shape(list, element_size(valid_element(list.count(), view.element)), view.rank,
                     view.extents, view.byte_strides);

@@ -26,6 +26,17 @@ inline element_kind valid_kind(const serializer& list, u64 type, int read_only) 
   return kind_of(type, read_only != 0, is_class ? class_alignment(type) : 1);
 }
 
+template <typename Push>
+cuvarargs_status push_one(cuvarargs_list* list, const char* name, const Push& push) {
+  return guarded([&] {
+    serializer& target = non_null(list, "list")->serializer;
+    target.transaction([&] {
+      push(target);
+      if (name != nullptr) target.name_last(name);
+    });
+  });
+}
+
 // The two ways in which C gives `set` its new value.
 
 inline finished_list sole_argument(cuvarargs_bytes value) {

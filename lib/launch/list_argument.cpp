@@ -26,19 +26,22 @@ given_arguments::given_arguments(const cuvarargs_arguments* given)
 
 list_argument::list_argument(const given_arguments& given, const context& here)
     : kept_(kept_list_of(given)), mailbox_(here.mailbox_address()) {
-  if (given.from_cpp != nullptr && given.from_cpp->group_size != 0) {
-    group_ = {non_null(given.from_cpp->group, "from_cpp.group"),
-              static_cast<u32>(given.from_cpp->group_size),
-              static_cast<u32>(std::min(given.from_cpp->once_size, given.from_cpp->group_size))};
-  }
   if (kept_ != nullptr) {
     kept_->require_home(here);
-    kept_->check(group_);
   } else {
     list_ = {given.list, "list"};
     check_addresses(list_);
-    group_.check(list_);
   }
+  if (const cuvarargs_cpp_launch* known = given.from_cpp;
+      known != nullptr && known->group_size != 0) {
+    require({non_null(known->group, "from_cpp.group"), static_cast<u32>(known->group_size),
+             static_cast<u32>(std::min(known->once_size, known->group_size))});
+  }
+}
+
+void list_argument::require(const declared_group& group) {
+  group_ = group;
+  kept_ != nullptr ? kept_->check(group) : group.check(list_);
 }
 
 std::string list_argument::why_not_inline(size_t varargs_size) const {

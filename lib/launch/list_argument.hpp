@@ -36,6 +36,9 @@ class list_argument {
            offsetof(cuvarargs_envelope, header) + list_.header.bytes <= varargs_size;
   }
 
+  // Throws unless the list is what the kernel declares.
+  void require(const declared_group& group);
+
   // "one of 5000 bytes, for a parameter that holds 3568"
   std::string why_not_inline(size_t varargs_size) const;
   // For an inline_varargs.

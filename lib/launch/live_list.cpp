@@ -13,7 +13,7 @@ list_view view_of(const list_bytes& list) { return list_view::of(list.data()); }
 
 std::optional<patches> patches_in(const list_view& list, cuvarargs_key argument,
                                   const list_view& value) {
-  return patches_for(list, index_of(list, argument), value, layout_bits_may::gain);
+  return patches_for(place_of(list, argument), value, layout_bits_may::gain);
 }
 
 // Whether `set` would write `wanted` to this list too.
@@ -32,9 +32,19 @@ bool takes(const list_view& list, cuvarargs_key argument, const list_view& value
 // The references, which say where the payload lies, end with the first lane.
 bool have_one_layout(const list_view& left, const list_view& right) {
   const cuvarargs_header& header = left.header;
-  return std::memcmp(&header, &right.header, sizeof header) == 0 &&
-         std::equal(left.base + header.entries_offset, left.base + header.lane_ends[0],
-                    right.base + header.entries_offset);
+  if (std::memcmp(&header, &right.header, sizeof header) != 0 ||
+      !std::equal(left.base + header.entries_offset, left.base + header.lane_ends[0],
+                  right.base + header.entries_offset)) {
+    return false;
+  }
+  for (cursor at; at.index != header.count; left.advance(at)) {
+    const located value = left.locate(at);
+    const auto record_in = [&](const list_view& list) {
+      return list_view::of(list.elements_at(value.offset).data());
+    };
+    if (is_record(value.type) && !have_one_layout(record_in(left), record_in(right))) return false;
+  }
+  return true;
 }
 
 std::string name_or_empty(cuvarargs_key argument) {

@@ -42,7 +42,11 @@ void parameters::put_ordinary(const cuvarargs_arguments& arguments) {
   check_addresses(values);
   ordinary_count_ = values.header.count;
   const signature& types = target_.require_count(ordinary_count_, true);
-  never_spills_ = !types.parameters.empty() && types.parameters.back().never_spills();
+  if (!types.parameters.empty() && types.parameters.back().is_varargs()) {
+    const declared_types& declared = types.parameters.back().declared();
+    require({declared.members.data(), static_cast<u32>(declared.members.size()), declared.once});
+    never_spills_ = types.parameters.back().never_spills();
+  }
   for (cursor at; at.index < ordinary_count_; values.advance(at)) {
     cuvarargs_reference scratch;
     put_ordinary(at.index, target_.checked_argument(types, values, at, scratch));

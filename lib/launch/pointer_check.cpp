@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <cuvarargs/format/record.hpp>
 
 #include "driver/check.hpp"
 #include "types/type_text.hpp"
@@ -92,19 +93,36 @@ u64 unreachable_in(const list_view& list, located value) {
   return 0;
 }
 
-// Calls check(list, value, index) for each argument that is no list. `index` is a path, as in
-// "2.0".
+// Calls check(list, value, path) for each argument or field that is no list. path() gives its
+// index, after those of the lists round it: "2.0", or "2.rates".
+template <typename Path, typename Check>
+void check_value(const list_view& list, located value, const Path& path, const Check& check);
+
 template <typename Check>
-void check_each(const list_view& list, const std::string& path, const Check& check) {
+void check_each(const list_view& list, const std::string& prefix, const Check& check) {
   for (cursor at; at.index < list.header.count; list.advance(at)) {
-    const located value = list.locate(at);
-    if (value.type == CUVARARGS_FORM_LIST) {
-      check_each(list_view::of(list.elements_at(value.offset).data()),
-                 fmt::format("{}{}.", path, at.index), check);
-    } else {
-      check(list, value, [&] { return fmt::format("{}{}", path, at.index); });
-    }
+    check_value(
+        list, list.locate(at), [&] { return fmt::format("{}{}", prefix, at.index); }, check);
   }
+}
+
+template <typename Check>
+void check_fields(const record_view& record, const std::string& prefix, const Check& check) {
+  for (u32 field = 0; field < record.fields().count; ++field) {
+    const auto path = [&] {
+      const text name = record.fields().name(field);
+      return prefix + std::string{name.begin(), name.end()};
+    };
+    check_value(record.list, record.locate(field), path, check);
+  }
+}
+
+template <typename Path, typename Check>
+void check_value(const list_view& list, located value, const Path& path, const Check& check) {
+  if (form_of(value.type) != CUVARARGS_FORM_LIST) return check(list, value, path);
+  const list_view inner = list_view::of(list.elements_at(value.offset).data());
+  is_record(value.type) ? check_fields({inner}, path() + '.', check)
+                        : check_each(inner, path() + '.', check);
 }
 
 void check_devices(const list_view& whole) {

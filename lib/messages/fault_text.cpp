@@ -4,24 +4,47 @@
 #include <cuvarargs/format/type_bits.hpp>
 
 #include "types/class_names.hpp"
+#include "types/record_fields.hpp"
 #include "types/type_text.hpp"
 
 namespace cuvarargs::lib {
 namespace {
 
-// The type within what cuvarargs_spelled gave, which the record may have cut short.
-std::string spelled_name(std::string_view function) {
-  const size_t equals = function.find('=');
-  if (equals == std::string_view::npos) return {};
-  std::string_view name = trimmed(function.substr(equals + 1));
-  take_suffix(name, "]");
-  if (take_prefix(name, "cuvarargs::detail::types<")) take_suffix(name, ">");
-  return plain_class_name(name);
+std::string describe_field(u64 type) {
+  return describe_type(form_of(type) == CUVARARGS_FORM_VIEW ? type | CUVARARGS_ROW_MAJOR : type);
+}
+
+// Empty unless the program has both records.
+std::string first_difference(u64 expected, u64 found, const std::string& path) {
+  const std::optional<known_record> wanted = find_record(expected);
+  const std::optional<known_record> given = find_record(found);
+  if (!wanted || !given) return {};
+  const std::string& name = !path.empty() ? path : wanted->name;
+  for (u32 field = 0; field < std::max(wanted->types.size(), given->types.size()); ++field) {
+    const auto name_in = [&](const known_record& record) {
+      const text own = field < record.types.size() ? record.fields().name(field) : "none";
+      return std::string{own.begin(), own.end()};
+    };
+    if (field >= std::min(wanted->types.size(), given->types.size()) ||
+        name_in(*wanted) != name_in(*given)) {
+      return fmt::format("{}: expected field {} to be {}, found {}", name, field, name_in(*wanted),
+                         name_in(*given));
+    }
+    const u64 type = wanted->types[field];
+    if (type == given->types[field]) continue;
+    const std::string whole = name + '.' + name_in(*wanted);
+    const std::string within = first_difference(type, given->types[field], whole);
+    return !within.empty() ? within
+                           : fmt::format("{}: expected {}, found {}", whole, describe_field(type),
+                                         describe_field(given->types[field]));
+  }
+  return {};
 }
 
 // `about` spells the types of a visit, or an expected struct; or else it is the argument's name.
 std::string describe_wrong_read(u64 expected, u64 found, std::string_view about) {
   if (expected == 0) return describe_mismatch("one of " + spelled_name(about), expected, found);
+  if (std::string field = first_difference(expected, found, {}); !field.empty()) return field;
   std::string cause =
       describe_mismatch(describe_type(expected, spelled_name(about)), expected, found);
   if (!is_struct(expected) && !about.empty()) cause += fmt::format(" (its name is {:?})", about);
@@ -79,6 +102,15 @@ std::string describe_cause(const cuvarargs_fault& fault, std::string_view about)
 
 }  // namespace
 
+std::string spelled_name(std::string_view function) {
+  const size_t equals = function.find('=');
+  if (equals == std::string_view::npos) return {};
+  std::string_view name = trimmed(function.substr(equals + 1));
+  take_suffix(name, "]");
+  if (take_prefix(name, "cuvarargs::detail::types<")) take_suffix(name, ">");
+  return plain_class_name(name);
+}
+
 std::string describe_mismatch(const std::string& expected, u64 expected_type, u64 found_type) {
   const std::string found = describe_type(found_type);
   if (found != expected) return fmt::format("expected {}, found {}", expected, found);
@@ -90,6 +122,9 @@ std::string describe_mismatch(const std::string& expected, u64 expected_type, u6
 
 std::string describe_fault(const cuvarargs_fault& fault) {
   const std::string_view about{fault.text, strnlen(fault.text, sizeof fault.text)};
+  if (fault.status == CUVARARGS_EXTENT_MISMATCH && !about.empty()) {
+    return fmt::format("argument {:?}: {}", about, describe_cause(fault, about));
+  }
   switch (fault.status) {
     case CUVARARGS_OUT_OF_ARGUMENTS:
       return fmt::format("argument {}: the list has only {}", fault.found, fault.expected);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 #include <cuvarargs/format/identity.hpp>
+#include <cuvarargs/format/record.hpp>
 #include <vector>
 
 #include "types/type_text.hpp"
@@ -116,6 +117,23 @@ std::string describe_value(const list_view& list, located value) {
   }
 }
 
+// And the lines of what it holds.
+std::string describe_line(const list_view& list, located value, std::string_view label,
+                          size_t indent) {
+  std::string lines = fmt::format("{:{}}{}: ", "", indent, label);
+  if (!is_record(value.type))
+    lines += fmt::format("{} = {}\n", describe_type(value.type), describe_value(list, value));
+  if (form_of(value.type) != CUVARARGS_FORM_LIST) return lines;
+  const record_view inner{list_view::of(list.elements_at(value.offset).data())};
+  if (!is_record(value.type)) return lines + describe_list(inner.list, indent + 2);
+  lines += "record\n";
+  for (u32 field = 0; field < inner.fields().count; ++field) {
+    const text name = inner.fields().name(field);
+    lines += describe_line(inner.list, inner.locate(field), {name.data(), name.size()}, indent + 2);
+  }
+  return lines;
+}
+
 // Empty if the list has no names.
 std::vector<std::string> names_by_index(const list_view& list) {
   std::vector<std::string> names(list.header.name_slots == 0 ? 0 : list.header.count);
@@ -133,13 +151,9 @@ std::string describe_list(const list_view& list, size_t indent) {
   const std::vector<std::string> names = names_by_index(list);
   std::string lines;
   for (cursor at; at.index < list.header.count; list.advance(at)) {
-    const located value = list.locate(at);
-    lines += fmt::format("{:{}}{}{}: {} = {}\n", "", indent, at.index,
-                         names.empty() ? "" : names[at.index], describe_type(value.type),
-                         describe_value(list, value));
-    if (value.type == CUVARARGS_FORM_LIST) {
-      lines += describe_list(list_view::of(list.elements_at(value.offset).data()), indent + 2);
-    }
+    lines +=
+        describe_line(list, list.locate(at),
+                      fmt::format("{}{}", at.index, names.empty() ? "" : names[at.index]), indent);
   }
   return lines;
 }

@@ -125,6 +125,7 @@ parameter_type::parameter_type(std::string_view spelling, bool may_be_unresolved
                   parsed_.class_name.rfind("cuvarargs::varargs<", 0) == 0),
       never_spills_(parsed_.class_name.rfind("cuvarargs::inline_varargs<", 0) == 0),
       is_unresolved_(may_be_unresolved && parsed_.class_name.find('(') != std::string::npos) {
+  if (is_varargs()) declared_ = parse_declaration(parsed_.class_name);
   std::string_view element = parsed_.class_name;
   if (!is_pointer(parsed_.type) && take_prefix(element, "cuda::std::span<") &&
       (take_suffix(element, ", 18446744073709551615ul>") ||

@@ -8,6 +8,7 @@
 #include <deque>
 #include <memory>
 
+#include "types/declared_types.hpp"
 #include "types/type_text.hpp"
 
 namespace cuvarargs::lib {
@@ -22,6 +23,8 @@ class parameter_type {
   bool is_span() const { return is_span_; }
   bool is_varargs() const { return is_varargs_ || never_spills_; }
   bool never_spills() const { return never_spills_; }
+  // Of a varargs.
+  const declared_types& declared() const { return declared_; }
   // Whether the spelling alone gives the size.
   bool has_known_size() const {
     return parsed_.type != 0 &&
@@ -41,6 +44,7 @@ class parameter_type {
   bool is_varargs_;
   bool never_spills_;
   bool is_unresolved_;
+  declared_types declared_;
   mutable std::atomic<u64> last_class_{0};
 };
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "types/class_names.hpp"
+#include "types/record_fields.hpp"
 
 namespace cuvarargs::lib {
 namespace {
@@ -98,6 +99,15 @@ std::string describe_element(u64 type, bool is_const, std::string_view struct_na
   if (!known.empty()) return name + known.front();
   if (!struct_name.empty()) return name.append(struct_name);
   return name + fmt::format("struct {:08x} of {} bytes", type >> 32, element_size(type));
+}
+
+std::string describe_record(u64 type, std::string_view struct_name) {
+  const std::optional<known_record> known = find_record(type);
+  if (!struct_name.empty()) return fmt::format("record<{}>", struct_name);
+  if (!known) return fmt::format("record {:08x}", type >> 32);
+  std::string_view names = known->field_names;
+  take_suffix(names, ",");
+  return fmt::format("record<{}> of {}", known->name, names);
 }
 
 bool is_word_character(char character) {
@@ -199,7 +209,8 @@ std::string describe_type(u64 type, std::string_view struct_name) {
   switch (form_of(type)) {
     case CUVARARGS_FORM_VALUE: return element;
     case CUVARARGS_FORM_TEXT: return "text";
-    case CUVARARGS_FORM_LIST: return "nested list";
+    case CUVARARGS_FORM_LIST:
+      return is_record(type) ? describe_record(type, struct_name) : "nested list";
     case CUVARARGS_FORM_JAGGED:
       if (!row_major) return fmt::format("rows of span<{}>", element);
       return fmt::format("jagged<{}>", describe_element(element_of(type), false, struct_name));

@@ -23,7 +23,7 @@ template <> struct cuvarargs::identity<outer<char>::inner> {
 struct on_device { float* data(); const float* data() const; size_t size() const; void stream(); };
 struct gappy { const int* data() const; size_t size() const; int stride; };
 struct column final { const int* data() const; size_t size() const; size_t at, n, gap; };
-struct grid { const int* data() const; size_t size() const; int* operator[](size_t) const; int n[9]; };
+struct grid { const int* data() const; int size() const; int* operator[](int) const; int n[9]; };
 struct picture : on_device { int pitch; };
 struct model { std::string name; on_device weights; };
 template <> struct cuvarargs::push_as<model> {
@@ -39,6 +39,9 @@ void ordinary(int*, int);
 void counted(int*, int, varargs<>);
 void late(varargs<int, once<int>>);
 void early(varargs<once<int>, int>);
+struct fielded { int a; std::variant<int, float> either; on_device weights; };
+struct named_one { int a; };
+CUVARARGS_FIELDS(named_one, a);
 void flagged(bool, varargs<>);
 """
 
@@ -71,6 +74,20 @@ CASES = [
     ("l.push(std::nullopt)", "l.push(std::optional<int>{})", "what is absent"),
     ('l.push(std::vector{named("a", 1)})', 'l.push(std::tuple{named("a", 1)})', "host address"),
     ("launch(late, {1, 1})", "launch(early, {1, 1})", "comes first"),
+    ("r.next<record<plain>>()", "r.next<record<named_one>>()", "CUVARARGS_FIELDS"),
+    ("} CUVARARGS_FIELDS(plain, size); void more() {", "l.push(named_one{})", "size"),
+    ("} CUVARARGS_FIELDS(plain, value, value); void more() {", "l.push(plain{})", "redeclaration"),
+    (
+        "} CUVARARGS_FIELDS(fielded, either); void more() { l.push(fielded{})",
+        "l.push(fielded{}.either)",
+        "must read as one type",
+    ),
+    (
+        "} CUVARARGS_FIELDS(fielded, weights); void more() { l.push(fielded{})",
+        "fielded f; l.push(f.weights)",
+        "temporary",
+    ),
+    ("make_list(plain{})", "make_list(1, p)", "numbers, enums and pointers"),
     ("l.push(kernel)", "l.push(opaque(&kernel))", "address on the host"),
     (
         "auto a = as_parameter(l, 0); kernel(p, a)",

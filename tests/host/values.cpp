@@ -229,3 +229,17 @@ TEST_CASE("has, get_or, skip and visit_each") {
   const list unnamed;
   CHECK(!varargs_reader{unnamed}.has("rate"));
 }
+
+TEST_CASE("make_list gives a list of scalars and pointers") {
+  int target = 0;
+  const auto mixed = cuvarargs::make_list('a', &target, 1.5F, 2, 2.5F, 3, 4.0);
+  CHECK(varargs_reader{mixed}.at<int*>(1) == &target);
+  CHECK(varargs_reader{mixed}.at<double>(6) + varargs_reader{mixed}.at<float>(4) == 6.5);
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 1", varargs_reader{mixed}.rest<char>());
+  const auto sum = [](varargs_reader reader) {
+    int total = 0;
+    for (const int value : reader.rest<int>()) total += value;
+    return total;
+  };
+  CHECK(sum(cuvarargs::make_list(1, 2, 3)) + sum(cuvarargs::make_list()) == 6);
+}

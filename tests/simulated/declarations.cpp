@@ -83,6 +83,32 @@ TEST_CASE_FIXTURE(fresh_devices,
   simulated::destroy(graph);
 }
 
+TEST_CASE_FIXTURE(fresh_devices,
+                  "a launch from C checks what the kernel's name or signature declares") {
+  const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
+  for (const char* signature :
+       {static_cast<const char*>(nullptr),
+        "const __grid_constant__ cuvarargs::basic_varargs<256, cuvarargs::once<double, "
+        "cuda::std::span<const float, 1>>, int, float> given"}) {
+    const char* name =
+        "_Z1kN9cuvarargs13basic_varargsILm256EJNS_4onceIdJN4cuda3std4spanIKfLm1EEEEEEifEEE";
+    const cuvarargs_kernel kernel{sizeof kernel,
+                                  define_kernel(anywhere, signature == nullptr ? name : "k"),
+                                  nullptr, signature, nullptr};
+    const auto launch = [&](const list& values) {
+      const cuvarargs_arguments given{sizeof given, {},      cuvarargs::detail::bytes_of(values),
+                                      nullptr,      nullptr, nullptr};
+      return cuvarargs_launch(&kernel, &config, &given);
+    };
+    CHECK_STATUS(TYPE_MISMATCH, "argument 1: expected span<const float>",
+                 launch(list{}.push(2.0, std::vector{1})));
+    CHECK_STATUS(TYPE_MISMATCH, "argument 5: expected float, found int",
+                 launch(terms(1).push(1, 1)));
+    CHECK(launch(terms(1)) == CUVARARGS_OK);
+    CHECK(result() == 103);
+  }
+}
+
 TEST_CASE_FIXTURE(fresh_devices, "an inline_varargs refuses a list that is not inline") {
   const cuvarargs_kernel kernel{
       sizeof kernel, define_kernel(only_inline, "_Z1kN9cuvarargs14inline_varargsILm256EJEEE"),

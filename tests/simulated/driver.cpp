@@ -227,6 +227,7 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus* statu
                                    cuuint64_t* /*id*/, CUgraph* graph,
                                    const CUgraphNode** /*nodes*/, const CUgraphEdgeData** /*edges*/,
                                    size_t* /*count*/) {
+  const std::lock_guard held{the_machine.mutex};
   *graph = resolve(stream)->capture;
   return cuStreamIsCapturing(stream, status);
 }

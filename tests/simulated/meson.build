@@ -15,6 +15,7 @@ simulated_tests = executable(
   'declarations.cpp',
   'lifetimes.cpp',
   'random_use.cpp',
+  'records.cpp',
   'refusals.cpp',
   'type_agreement.cpp',
   'ways_to_launch.cpp',

@@ -88,11 +88,19 @@ struct types {};
 
 template <size_t... Is>
 struct indices {};
+// By doubling, as compilers nest templates only so deep.
+template <size_t Count, typename Half>
+struct doubled;
 template <size_t Count, size_t... Is>
-struct count_up : count_up<Count - 1, Count - 1, Is...> {};
-template <size_t... Is>
-struct count_up<0, Is...> {
-  using type = indices<Is...>;
+struct doubled<Count, indices<Is...>> {
+  using type = choose<Count % 2 == 0, indices<Is..., (Count / 2 + Is)...>,
+                      indices<Is..., (Count / 2 + Is)..., Count - 1>>;
+};
+template <size_t Count>
+struct count_up : doubled<Count, typename count_up<Count / 2>::type> {};
+template <>
+struct count_up<0> {
+  using type = indices<>;
 };
 template <size_t Count>
 using indices_below = typename count_up<Count>::type;

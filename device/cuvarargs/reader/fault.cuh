@@ -66,6 +66,8 @@ struct source : list_view {
   // Of a list on the host: where its generation is kept, and what that was at first.
   const u64* generation = nullptr;
   u64 first_generation = 0;
+  // It lies in an inline_varargs. A constant, to the compiler.
+  bool is_inline = false;
 
   CUVARARGS_INLINE void require_unchanged() const {
 #ifndef __CUDA_ARCH__
@@ -96,7 +98,7 @@ struct source : list_view {
 
   // The same faults, for another list.
   CUVARARGS_INLINE source with(const list_view& other) const {
-    return {other, mailbox, generation, first_generation};
+    return {other, mailbox, generation, first_generation, is_inline};
   }
 
   // Each read starts with this; the compiler keeps the first. A group's hash covers it too.

@@ -50,7 +50,8 @@ CUVARARGS_HOST_DEVICE __attribute__((noinline)) void print_from(const u8* bytes,
         break;
       case CUVARARGS_FORM_JAGGED: printf("%llu rows\n", referred.length()); break;
       case CUVARARGS_FORM_LIST:
-        printf("list of %u\n", list_view::of(referred.data()).header.count);
+        is_struct(found.type) ? printf("record\n")
+                              : printf("list of %u\n", list_view::of(referred.data()).header.count);
         break;
       default:
         printf("view of rank %u, %llu elements\n", rank_of(found.type),

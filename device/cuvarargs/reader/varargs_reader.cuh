@@ -4,6 +4,7 @@
 #include <cuvarargs/reader/group_range.cuh>
 #include <cuvarargs/reader/named.cuh>
 #include <cuvarargs/reader/print.cuh>
+#include <cuvarargs/reader/small_list.cuh>
 #include <cuvarargs/reader/tensor.cuh>
 
 namespace cuvarargs {
@@ -47,10 +48,9 @@ class varargs_reader {
 
   template <size_t Bytes, typename... Group>
   CUVARARGS_INLINE explicit varargs_reader(const inline_varargs<Bytes, Group...>& arguments)
-      : parameters_(reinterpret_cast<const u8*>(&arguments.envelope.header)),
-        in_parameters_(true),
-        never_spills_(true) {
+      : parameters_(reinterpret_cast<const u8*>(&arguments.envelope.header)), in_parameters_(true) {
     list_ = {{parameters_, arguments.envelope.header}, arguments.envelope.mailbox};
+    list_.is_inline = true;
     // A launch from C may not know what the kernel declares.
     if (detail::rarely(arguments.envelope.address != 0)) list_.fail(0, {CUVARARGS_DOES_NOT_FIT});
     expose_any_copy(arguments);
@@ -58,6 +58,11 @@ class varargs_reader {
 
   CUVARARGS_INLINE explicit varargs_reader(const list_ref& ref)
       : varargs_reader(ref.envelope, nullptr) {}
+
+  // Implicit, so that a function's parameter can be a reader. A failed read traps with no message.
+  template <typename... Ts>
+  CUVARARGS_INLINE varargs_reader(const small_list<Ts...>& made)
+      : varargs_reader(detail::source{detail::list_view::of(&made), 0}) {}
 
   // If the list lies in `tables`, for_each reads it through the constant cache.
   template <typename Arguments, size_t Bytes>
@@ -163,7 +168,7 @@ class varargs_reader {
   CUVARARGS_INLINE void for_each(Function&& function) {
     const group_range<Ts...> given{as_given(), next_.index};
     const bool summarized = given.is_summarized();
-    if (never_spills_) {
+    if (list_.is_inline) {
       if (detail::rarely(!summarized)) checked_groups<Ts...>();
       given.for_each(function);
     } else if (detail::placed_later(
@@ -254,7 +259,7 @@ class varargs_reader {
     list_.require_unchanged();
     group_range<Ts...>::check(list_.base, list_.mailbox, next_.index);
     detail::source list = as_given();
-    if (!never_spills_) list.fetch_header_if_live(elsewhere_);
+    if (!list_.is_inline) list.fetch_header_if_live(elsewhere_);
     return {list, next_.index};
   }
 
@@ -328,7 +333,6 @@ class varargs_reader {
   const u8* slab_ = nullptr;
   const u8* elsewhere_ = nullptr;
   bool in_parameters_ = false;
-  bool never_spills_ = false;
   bool in_slab_ = false;
 };
 

@@ -103,6 +103,9 @@ cuvarargs_status cuvarargs_push_text(cuvarargs_list* list, const char* name, con
                                      size_t length);
 cuvarargs_status cuvarargs_push_nested(cuvarargs_list* list, const char* name,
                                        const cuvarargs_list* inner);
+/* A cuvarargs::record. `fields` has an argument for each field, with its name, in their order. */
+cuvarargs_status cuvarargs_push_record(cuvarargs_list* list, const char* name,
+                                       const cuvarargs_list* fields);
 /* Pushes each argument of `other`, with its name. */
 cuvarargs_status cuvarargs_list_append(cuvarargs_list* list, const cuvarargs_list* other);
 /* Several at once: cuvarargs_push_format(list, "int, beta=float, double[]", 1, 0.5, table, size).
@@ -335,6 +338,10 @@ cuvarargs_status cuvarargs_explain_runtime_error(int error, const char* descript
                                                  const char* compiled_architectures);
 /* Remembers typeid(T).name() for messages and for cuvarargs_call. */
 cuvarargs_status cuvarargs_register_type(cuvarargs_type type, const char* mangled_name);
+
+/* Likewise for a record's fields. A comma follows each name. */
+cuvarargs_status cuvarargs_register_record(const char* spelled, const char* names,
+                                           const cuvarargs_type* types, size_t count);
 
 /* Writes a list of zeroed values of these types, and where each lies. `size` is the room in `list`,
  * and then its size. */

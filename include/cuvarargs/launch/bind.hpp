@@ -70,6 +70,7 @@ struct declaration<NeverSpills, types<Head...>, Group...> {
   CUVARARGS_LOCAL static cuvarargs_status submit_with(cuvarargs_cpp_launch launch,
                                                       const Submit& submit, Rest&&... rest) {
     const cuvarargs_accepted_type members[] = {accepted<Head>()..., accepted<Group>()..., {}};
+    static_cast<void>(&inspect);  // which names its records to the library, for messages
     launch.struct_size = sizeof launch;
     launch.group = members;
     launch.group_size = sizeof...(Head) + sizeof...(Group);

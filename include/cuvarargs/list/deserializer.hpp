@@ -38,6 +38,14 @@ class deserializer {
                                                                                          changed);
   }
 
+  // Pushes those that are no values, without their names.
+  static void copy_references(cuvarargs_bytes bytes, serializer& target) {
+    deserializer source{{static_cast<const u8*>(bytes.data), bytes.size, 0, 0, false}};
+    source.header_.name_slots = 0;
+    source.skips_values_ = true;
+    source.push_all(target);
+  }
+
  private:
   struct input {
     const u8* data;
@@ -81,6 +89,7 @@ class deserializer {
               "the value lies outside the list");
       value_bytes += value_size(type);
       require(value_bytes <= in_.size, 4, "the values outnumber the bytes");
+      if (skips_values_ && form_of(type) == CUVARARGS_FORM_VALUE) continue;
       blaming(offset, [&] {
         at.index == changed.index ? push_replacement(changed.value) : push_argument(type, offset);
         if (!slots.empty() && slots[at.index] != 0) name_argument(slots[at.index]);
@@ -153,7 +162,9 @@ class deserializer {
       case CUVARARGS_FORM_VALUE: return is_valid_element(type);
       case CUVARARGS_FORM_VIEW:
       case CUVARARGS_FORM_JAGGED: return is_valid_element(element_of(type));
-      default: return type == CUVARARGS_FORM_TEXT || type == CUVARARGS_FORM_LIST;
+      default:
+        return type == CUVARARGS_FORM_TEXT || type == CUVARARGS_FORM_LIST ||
+               (is_record(type) && static_cast<u32>(type) == CUVARARGS_FORM_LIST);
     }
   }
 
@@ -214,7 +225,42 @@ class deserializer {
     serializer inner{list_->format_version()};
     deserializer{{bytes, referred.length(), in_.origin + offset, in_.depth + 1, in_.is_foreign}}
         .push_all(inner);
-    list_->push_nested(inner);
+    if (in_.is_foreign && is_record(type)) {
+      require(
+          list_->format_version() > 1 && is_valid_record(type, {list_view::of(inner.seal().data)}),
+          place, "this is no record of its type");
+    }
+    list_->push_nested(inner, type);
+  }
+
+  static bool is_valid_record(u64 type, const record_view& record) {
+    const list_view& list = record.list;
+    const auto type_at = [&](u32 index) { return list.locate(list.seek(index)).type; };
+    const auto is_array = [&](record_part part, u64 element) {
+      return type_at(part) == view_type(element, true, 1, layout_mask) &&
+             record.part(part).in_list();
+    };
+    if (list.header.count < record_references || list.header.name_slots != 0 ||
+        !is_array(record_values, type_of<u8>) || !is_array(record_types, type_of<u64>) ||
+        type_at(record_names) != CUVARARGS_FORM_TEXT) {
+      return false;
+    }
+    const field_table fields = record.fields();
+    if (fields.count > CUVARARGS_MAX_FIELDS || fields.record_type() != type ||
+        std::count(fields.names.begin(), fields.names.end(), ',') != fields.count ||
+        !std::all_of(fields.types, fields.types + fields.count, is_valid_type) ||
+        fields.argument_index(fields.count) != list.header.count ||
+        fields.value_offset(fields.count) != record.part(record_values).length()) {
+      return false;
+    }
+    for (u32 field = 0; field < fields.count; ++field) {
+      const located found = record.locate(field);
+      if (field_type(found.type) != fields.types[field]) return false;
+      const u8* first = list.base + found.offset;
+      const bool has_bools = fields.is_value(field) && is_bool(found.type);
+      if (has_bools && *std::max_element(first, first + value_size(found.type)) > 1) return false;
+    }
+    return true;
   }
 
   static element_kind kind_in(u64 type, u8 device = 0) {
@@ -272,6 +318,7 @@ class deserializer {
   cuvarargs_header header_{};
   u64 payload_taken_ = sizeof header_;
   serializer* list_ = nullptr;
+  bool skips_values_ = false;
 };
 
 inline void append(serializer& list, const serializer& other) {

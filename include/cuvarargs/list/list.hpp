@@ -1,8 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cuvarargs/list/push_copies.hpp>
-#include <cuvarargs/list/push_wrappers.hpp>
+#include <cuvarargs/list/push_record.hpp>
 #include <cuvarargs/list/replace.hpp>
 
 namespace cuvarargs {

@@ -18,7 +18,7 @@ u64 copied_element(serializer& list) {
 }
 
 // Contiguous elements: rows, if they are containers or spans themselves.
-template <typename T>
+template <typename T, typename = void>
 struct sequence {
   static void push(serializer& list, const T* data, size_t count) {
     if constexpr (is_function_pointer<T>) {

@@ -1,7 +1,8 @@
 // Serializes views, arrays, rows and text whose types are given as numbers.
 #pragma once
 
-#include <cuvarargs/format/type_rules.hpp>
+#include <cuvarargs/format/identity.hpp>
+#include <cuvarargs/format/record.hpp>
 #include <cuvarargs/list/serializer.hpp>
 
 namespace cuvarargs::detail {
@@ -279,6 +280,16 @@ inline void push_text(serializer& list, text characters) {
   const u32 offset = list.append(characters.data(), characters.size(), 1);
   list.append("", 1, 1);
   list.push_reference(CUVARARGS_FORM_TEXT, {offset, characters.size() | CUVARARGS_IN_LIST});
+}
+
+// A record's values come first, so that they lie at a constant offset. Gives the place for them.
+inline u8* begin_record(serializer& record, const field_table& fields, u32 value_bytes) {
+  const u32 offset = record.append(nullptr, value_bytes, 16);
+  record.push_reference(view_type(type_of<u8>, true, 1, layout_mask),
+                        {offset, value_bytes | CUVARARGS_IN_LIST});
+  push_array(record, type_of<u64>, {fields.types, fields.count});
+  push_text(record, fields.names);
+  return record.at(offset);
 }
 
 }  // namespace cuvarargs::detail

@@ -36,10 +36,10 @@ struct pusher<T,
                                void_t<typename T::mapped_type>>> {
   template <typename Map>
   static void push(serializer& list, Map&& map) {
-    for (auto& [name, value] : map) {
-      using held = std::remove_reference_t<decltype((value))>;
-      push_named(list, name,
-                 static_cast<choose<std::is_lvalue_reference_v<Map>, held&, held&&>>(value));
+    for (auto& item : map) {
+      using held = std::remove_reference_t<decltype((item.second))>;
+      push_named(list, item.first,
+                 static_cast<choose<std::is_lvalue_reference_v<Map>, held&, held&&>>(item.second));
     }
   }
 };

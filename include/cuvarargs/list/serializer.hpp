@@ -45,6 +45,7 @@ class serializer : list_parts {
   ~serializer() { unwatch(); }
 
   u32 count() const { return static_cast<u32>(types.size() / sizeof(u64)); }
+  u64 last_type() const { return types.item<u64>(count() - 1); }
   u32 format_version() const { return version; }
   u32 payload_end() const { return static_cast<u32>(front.size()); }
   u8* at(u32 offset) { return front.data() + offset; }
@@ -108,18 +109,18 @@ class serializer : list_parts {
     unseal();
   }
 
-  void push_nested(const serializer& inner) {
+  // `type` may be a record's.
+  void push_nested(const serializer& inner, u64 type = CUVARARGS_FORM_LIST) {
     const list_facts& within = inner.facts;
     if (within.depth == CUVARARGS_MAX_DEPTH) {
       throw_fault(CUVARARGS_LIMIT_EXCEEDED, count(), within.depth, within.depth + 1,
                   "levels of nesting");
     }
-    if (&inner == this) return push_nested(serializer{inner});
+    if (&inner == this) return push_nested(serializer{inner}, type);
     const cuvarargs_bytes bytes = inner.bytes();
-    push_reference(
-        CUVARARGS_FORM_LIST,
-        {append(bytes.data, bytes.size, within.is_over_aligned ? CUVARARGS_MAX_ALIGNMENT : 16),
-         bytes.size | CUVARARGS_IN_LIST});
+    push_reference(type, {append(bytes.data, bytes.size,
+                                 within.is_over_aligned ? CUVARARGS_MAX_ALIGNMENT : 16),
+                          bytes.size | CUVARARGS_IN_LIST});
     facts.depth = std::max(facts.depth, within.depth + 1);
     facts.is_over_aligned |= within.is_over_aligned;
     note_device(within.device);
