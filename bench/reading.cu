@@ -298,7 +298,7 @@ void record_values(std::size_t threads, const std::string& size) {
   const race<double> kernels{threads, threads > 1 << 20 ? 2 : 100};
   const device_array<double> table{std::vector<double>(256, 0.25)};
   market given{};
-  given.a0 = 0.5, given.c3 = 0.125, given.e5 = 0.25;
+  given.c3 = 1e-20, given.e4 = 0.125, given.e5 = 0.25;  // so that no thread overflows
   given.drift = given.volatility = given.fee = given.dividend = table.span();
   const auto by_hand = [&] {
     price_by_hand<EveryStep>

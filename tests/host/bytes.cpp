@@ -18,6 +18,15 @@ struct point {
 struct block {
   float values[32];
 };
+struct alignas(64) line {
+  char bytes[64];
+};
+struct model {
+  short steps;
+  double start;
+  std::vector<line> lines;
+};
+CUVARARGS_FIELDS(model, steps, start, lines);
 }  // namespace golden
 
 namespace {
@@ -78,6 +87,12 @@ TEST_CASE("the golden bytes of each version open whole") {
     old[32] ^= 1;
     CHECK_REFUSED(BAD_BYTES, "byte 32", open(old));
   }
+}
+
+TEST_CASE("the golden bytes of a record with an over-aligned array") {
+  const bytes stored = golden_file("v2_record");
+  CHECK(bytes_of(list{}.push(golden::model{3, 0.5, {{{7}}}})) == stored);
+  CHECK(bytes_of(open(stored)) == stored);
 }
 
 TEST_CASE("version 1 opens with the types that it held in another way") {

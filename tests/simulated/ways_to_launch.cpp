@@ -45,6 +45,7 @@ list ones(int count) {
 
 TEST_CASE_FIXTURE(fresh_devices, "R9: a signature may be pasted from a prototype") {
   CUfunction kernel = define_kernel(scale, "scale");
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma)
   for (const char* signature :
        {"const float* __restrict__ x, long int n, float by",
         "float const x[], std::int64_t const, const float = 1",
@@ -52,6 +53,7 @@ TEST_CASE_FIXTURE(fresh_devices, "R9: a signature may be pasted from a prototype
         "CUdeviceptr x, signed long long n /* how, many */, float by // last",
         "extern \"C\" __global__ void __launch_bounds__(32, 2) scale(const float *__restrict "
         "x,\n\tlong n, float);"}) {
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     CAPTURE(signature);
     cuvarargs::call({kernel, signature}, {1, 1}, data + 0, 2L, 2.0F);
     CHECK(results() == std::vector{6.0F});

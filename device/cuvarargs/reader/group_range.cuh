@@ -133,11 +133,14 @@ class group_range {
   };
 
   // Checks the arguments from `first` on, of the list at `bytes`. Out of line, as its registers and
-  // code would otherwise slow the kernels that never need it.
+  // code would otherwise slow the kernels that never need it. For a whole list it is compiled
+  // apart, as the division that finds another start can take a kernel past 32 registers.
+  template <bool IsWhole>
   CUVARARGS_HOST_DEVICE __attribute__((noinline)) static void check(const detail::u8* bytes,
                                                                     detail::u64 mailbox,
                                                                     u32 first) {
     const detail::source list{detail::list_view::of(bytes), mailbox};
+    if (IsWhole) first = 0;
     list.require_version();
     const u32 remaining = list.header.count - first;
     if (remaining % width != 0) list.fail(first, {CUVARARGS_INCOMPLETE_GROUP, width, remaining});

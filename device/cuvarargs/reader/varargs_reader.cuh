@@ -168,11 +168,8 @@ class varargs_reader {
   CUVARARGS_INLINE void for_each(Function&& function) {
     const group_range<Ts...> given{as_given(), next_.index};
     const bool summarized = given.is_summarized();
-    if (list_.is_inline) {
-      if (detail::rarely(!summarized)) checked_groups<Ts...>();
-      given.for_each(function);
-    } else if (detail::placed_later(
-                   !(summarized & in_parameters_ & !crowds_constant_cache(given.list_.header)))) {
+    if (detail::placed_later(
+            !(summarized & in_parameters_ & !crowds_constant_cache(given.list_.header)))) {
       group_range<Ts...> groups = given;
       if (detail::placed_later(!summarized)) groups = checked_groups<Ts...>();
       if (detail::placed_later(!in_slab_)) {
@@ -257,7 +254,11 @@ class varargs_reader {
   template <typename... Ts>
   CUVARARGS_INLINE group_range<Ts...> checked_groups() const {
     list_.require_unchanged();
-    group_range<Ts...>::check(list_.base, list_.mailbox, next_.index);
+    if (next_.index == 0) {
+      group_range<Ts...>::template check<true>(list_.base, list_.mailbox, 0);
+    } else {
+      group_range<Ts...>::template check<false>(list_.base, list_.mailbox, next_.index);
+    }
     detail::source list = as_given();
     if (!list_.is_inline) list.fetch_header_if_live(elsewhere_);
     return {list, next_.index};
@@ -268,8 +269,8 @@ class varargs_reader {
     if (detail::rarely(index >= size())) list_.fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, size(), index});
   }
 
-  CUVARARGS_INLINE static bool crowds_constant_cache(const cuvarargs_header& header) {
-    return (header.bytes > tuning::constant_cache_bytes) &
+  CUVARARGS_INLINE bool crowds_constant_cache(const cuvarargs_header& header) const {
+    return !list_.is_inline & (header.bytes > tuning::constant_cache_bytes) &
            (detail::grid_width() >= tuning::blocks_in_two_waves);
   }
 

@@ -37,9 +37,11 @@ struct pusher<T,
   template <typename Map>
   static void push(serializer& list, Map&& map) {
     for (auto& item : map) {
-      using held = std::remove_reference_t<decltype((item.second))>;
-      push_named(list, item.first,
-                 static_cast<choose<std::is_lvalue_reference_v<Map>, held&, held&&>>(item.second));
+      if constexpr (std::is_lvalue_reference_v<Map>) {
+        push_named(list, item.first, item.second);
+      } else {
+        push_named(list, item.first, std::move(item.second));
+      }
     }
   }
 };
