@@ -45,8 +45,12 @@ __device__ choose<IsSmall, Item, const Item&> fetch_item(const table_parameter<B
   }
 }
 
+// As CUVARARGS_LOCAL, which CUDA 12 does not take on a kernel.
+#ifndef __CUDACC_RTC__
+#pragma GCC visibility push(hidden)
+#endif
 template <u32 MostThreads, typename Function, size_t TableBytes, typename... Columns>
-CUVARARGS_LOCAL __global__ void __launch_bounds__(MostThreads)
+__global__ void __launch_bounds__(MostThreads)
     run_chunks(Function function, item_range range,
                const __grid_constant__ table_parameter<TableBytes, item_of<Columns...>> table) {
   constexpr indices_below<sizeof...(Columns)> columns{};
@@ -64,5 +68,8 @@ CUVARARGS_LOCAL __global__ void __launch_bounds__(MostThreads)
     call_on_chunk<Columns...>(function, {index, item.first_length, 0}, item, columns);
   }
 }
+#ifndef __CUDACC_RTC__
+#pragma GCC visibility pop
+#endif
 
 }  // namespace cuvarargs::detail
