@@ -94,9 +94,9 @@ void weighted_sum(std::size_t elements) {
   cuvarargs::list biased;
   biased.push(0.0).append(list);
   for (const auto& [name, kernel] :
-       {std::pair{"rest", blend_after_bias<read_by::rest, biased_terms<full>>},
-        {"for_each", blend_after_bias<read_by::for_each, biased_terms<full>>},
-        {"next", blend_after_bias<read_by::next, biased_terms<full>>}}) {
+       {std::pair{"rest", &blend_after_bias<read_by::rest, biased_terms<full>>},
+        {"for_each", &blend_after_bias<read_by::for_each, biased_terms<full>>},
+        {"next", &blend_after_bias<read_by::next, biased_terms<full>>}}) {
     const auto launch = [&, kernel = kernel] {
       cuvarargs::launch(kernel, kernels.where(), kernels.out(), biased);
     };
