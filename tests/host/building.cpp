@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "support/checks.hpp"
+#include "support/list_bytes.hpp"
 
 using cuvarargs::list;
 using cuvarargs::named;
@@ -15,10 +16,6 @@ using cuvarargs::text;
 using cuvarargs::varargs_reader;
 
 namespace {
-
-std::vector<std::byte> bytes_of(const list& values) {
-  return {values.bytes().begin(), values.bytes().end()};
-}
 
 struct pair {
   char first, second;

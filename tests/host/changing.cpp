@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "support/checks.hpp"
+#include "support/list_bytes.hpp"
 
 using cuda::std::span;
 using cuvarargs::list;
@@ -11,10 +12,6 @@ using cuvarargs::named;
 using cuvarargs::varargs_reader;
 
 namespace {
-
-std::vector<std::byte> bytes_of(const list& values) {
-  return {values.bytes().begin(), values.bytes().end()};
-}
 
 // The least of several, as a multiple of that for a list a hundredth as long.
 template <typename Work>

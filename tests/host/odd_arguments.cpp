@@ -3,6 +3,7 @@
 #include <random>
 
 #include "support/checks.hpp"
+#include "support/list_bytes.hpp"
 
 using cuvarargs::list;
 using cuvarargs::tensor;
@@ -16,7 +17,7 @@ float* const device = reinterpret_cast<float*>(0x1000);
 // Whether a group check succeeds with every entry but the first few spoilt, and so without a scan.
 template <typename... Group>
 bool is_checked_without_entries(const list& values, std::size_t head) {
-  const list copy = list::from_bytes(values.bytes().data(), values.bytes().size());
+  const list copy = reopened(values);
   auto* bytes = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(copy.bytes().data()));
   const cuvarargs_header header = cuvarargs::detail::list_view::of(bytes).header;
   varargs_reader reader{copy};

@@ -13,6 +13,7 @@
 
 #include "support/checks.hpp"
 #include "support/dlpack.hpp"
+#include "support/list_bytes.hpp"
 
 using cuda::std::optional;
 using cuda::std::span;
@@ -109,10 +110,6 @@ float* const device = reinterpret_cast<float*>(0x7000);
 bool same(const list& left, const list& right) {
   return std::equal(left.bytes().begin(), left.bytes().end(), right.bytes().begin(),
                     right.bytes().end());
-}
-
-list reopened(const list& values) {
-  return list::from_bytes(values.bytes().data(), values.bytes().size());
 }
 
 template <typename Host>

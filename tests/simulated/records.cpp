@@ -1,6 +1,7 @@
 #include "support/records.hpp"
 
 #include "simulated/fixture.hpp"
+#include "support/list_bytes.hpp"
 
 using cuda::std::span;
 using cuvarargs::list;
@@ -67,10 +68,6 @@ void price(const Varargs arguments) {
 constexpr auto anywhere = price<cuvarargs::basic_varargs<256, cuvarargs::once<record<model>>>>;
 constexpr auto only_inline = price<cuvarargs::inline_varargs<4000, record<model>>>;
 void takes_holder(const cuvarargs::basic_varargs<1024, record<holder>> /*arguments*/) {}
-
-list reopened(const list& values) {
-  return list::from_bytes(values.bytes().data(), values.bytes().size());
-}
 
 }  // namespace
 
