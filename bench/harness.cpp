@@ -44,8 +44,10 @@ void bench::compare(const std::string& what, double target, const method& how,
   for (std::size_t which = 0; which < contenders.size(); ++which) {
     const summary result = results.emplace_back(summarize(samples[which]));
     if (which > 1 && result.median < results[best].median) best = which;
-    json.push_back(fmt::format(R"({{"name": {:?}, "median": {:.5g}, "spread": {:.2g}}})",
-                               contenders[which].name, result.median, result.spread));
+    json.push_back(fmt::format(
+        R"({{"name": {:?}, "median": {:.5g}, "spread": {:.2g}, "registers": {}, "stack": {}}})",
+        contenders[which].name, result.median, result.spread, contenders[which].registers,
+        contenders[which].stack));
   }
   const double ratio = results[0].median / results[best].median;
   const auto shown = [&](summary result) {
@@ -53,10 +55,14 @@ void bench::compare(const std::string& what, double target, const method& how,
                        50 * result.spread / result.median);
   };
   fmt::print(
-      "{:<52} {:>15} {:>15} {:6.3f} {:<11} {}\n", what, shown(results[0]), shown(results[best]),
+      "{:<52} {:>15} {:>15} {:6.3f} {:<11} {}{}\n", what, shown(results[0]), shown(results[best]),
       ratio,
       target == no_target ? "" : fmt::format("{:.3f} {}", target, ratio <= target ? "met" : "MISS"),
-      contenders[best].name);
+      contenders[best].name,
+      contenders[0].registers == 0
+          ? ""
+          : fmt::format("; registers {} / {}, stack {}", contenders[0].registers,
+                        contenders[best].registers, contenders[0].stack));
   std::fflush(stdout);
   json_rows.push_back(fmt::format(
       R"(  {{"what": {:?}, "unit": "{}", "rounds": {}, "ratio": {:.3f}, "target": {}, "contenders": [{}]}})",
@@ -102,6 +108,7 @@ int main(int argc, char** argv) try {
   if (has_gpu) {
     run("launching", bench::launching);
     run("reading", bench::reading);
+    run("declared", bench::declared);
     run("keeping", bench::keeping);
     run("graphs", bench::graphs);
     run("tensors", bench::tensors);

@@ -13,6 +13,8 @@ using action = std::function<void()>;
 struct contender {
   std::string name;
   action run;
+  int registers = 0;  // of its kernel, if it is timed for one
+  std::size_t stack = 0;
 };
 
 struct method {
@@ -50,6 +52,7 @@ void building();
 void compiling();
 void launching();
 void reading();
+void declared();
 void keeping();
 void graphs();
 void tensors();

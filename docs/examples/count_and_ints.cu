@@ -1,7 +1,7 @@
 #include <cstdio>
 #include <cuvarargs/cuvarargs.cuh>
 
-__global__ void sum(int* total, const __grid_constant__ cuvarargs::varargs<> args) {
+__global__ void sum(int* total, const __grid_constant__ cuvarargs::varargs<int> args) {
   cuvarargs::varargs_reader reader{args};
   for (int value : reader.rest<int>()) *total += value;
 }

@@ -131,7 +131,7 @@ cuvarargs_status cuvarargs_fill_parameter(const cuvarargs_arguments* arguments, 
     context& here = context::current();
     const given_arguments given{arguments};
     const list_argument list{given, here};
-    if (given.never_spills()) list.require_inline(size);
+    list.require_room(size);
     std::unique_ptr<cuvarargs_resident> spilled;
     size_t used = sizeof(cuvarargs_envelope);
     if (list.fits(size)) {
@@ -143,7 +143,8 @@ cuvarargs_status cuvarargs_fill_parameter(const cuvarargs_arguments* arguments, 
         spilled =
             std::make_unique<cuvarargs_resident>(here, list.list(), cuvarargs_destination{}, on);
       const kept_list& kept = spilled ? *spilled : *list.kept();
-      const cuvarargs_envelope envelope = kept.ref(stream);
+      cuvarargs_envelope envelope = kept.ref(stream);
+      list.stamp(envelope);
       if (!on) kept.note_node(list.group());
       std::memcpy(bytes, &envelope, used);
     }

@@ -32,15 +32,18 @@ list_argument::list_argument(const given_arguments& given, const context& here)
     list_ = {given.list, "list"};
     check_addresses(list_);
   }
-  if (const cuvarargs_cpp_launch* known = given.from_cpp;
-      known != nullptr && known->group_size != 0) {
-    require({non_null(known->group, "from_cpp.group"), static_cast<u32>(known->group_size),
-             static_cast<u32>(std::min(known->once_size, known->group_size))});
-  }
+  const cuvarargs_cpp_launch* known = given.from_cpp;
+  if (known == nullptr) return;
+  if (known->group_size != 0) non_null(known->group, "from_cpp.group");
+  require({known->group, static_cast<u32>(known->group_size),
+           static_cast<u32>(std::min(known->once_size, known->group_size)),
+           known->never_spills != 0});
+  inspected_ = known->inspected;
 }
 
 void list_argument::require(const declared_group& group) {
   group_ = group;
+  if (group.size == 0) return;
   kept_ != nullptr ? kept_->check(group) : group.check(list_);
 }
 
@@ -52,16 +55,21 @@ std::string list_argument::why_not_inline(size_t varargs_size) const {
                      varargs_size - offsetof(cuvarargs_envelope, header));
 }
 
-void list_argument::require_inline(size_t varargs_size) const {
-  if (fits(varargs_size)) return;
+void list_argument::require_room(size_t varargs_size) const {
+  if (!group_.never_spills || fits(varargs_size)) return;
   fail(CUVARARGS_DOES_NOT_FIT,
        "an inline_varargs takes only a list that fits it, and this is {}: declare a larger one, or "
        "a varargs",
        why_not_inline(varargs_size));
 }
 
+void list_argument::stamp(cuvarargs_envelope& envelope) const {
+  if (group_.size != 0) envelope.header.group_hash = inspected_stamp(group_.stamp(), inspected_);
+}
+
 size_t list_argument::write(u8* varargs, size_t size) const {
-  const cuvarargs_envelope envelope{mailbox_, 0, kept_ != nullptr ? kept_->header() : list_.header};
+  cuvarargs_envelope envelope{mailbox_, 0, kept_ != nullptr ? kept_->header() : list_.header};
+  stamp(envelope);
   std::memcpy(varargs, &envelope, sizeof envelope);
   if (!fits(size)) return sizeof envelope;
   const size_t body = list_.header.bytes - sizeof(cuvarargs_header);

@@ -13,8 +13,6 @@ class given_arguments : public cuvarargs_arguments {
   given_arguments(const given_arguments&) = delete;
   given_arguments& operator=(const given_arguments&) = delete;
 
-  bool never_spills() const { return from_cpp != nullptr && from_cpp->never_spills != 0; }
-
  private:
   cuvarargs_cpp_launch from_cpp_;
 };
@@ -41,8 +39,10 @@ class list_argument {
 
   // "one of 5000 bytes, for a parameter that holds 3568"
   std::string why_not_inline(size_t varargs_size) const;
-  // For an inline_varargs.
-  void require_inline(size_t varargs_size) const;
+  // Throws if the kernel declares an inline_varargs, and the list does not fit it.
+  void require_room(size_t varargs_size) const;
+  // Tells the kernel what has been checked.
+  void stamp(cuvarargs_envelope& envelope) const;
 
   // Writes the start of a varargs, and gives its length. Unless the list fits, that lacks its
   // address.
@@ -52,6 +52,7 @@ class list_argument {
   const kept_list* kept_;
   finished_list list_;
   declared_group group_;
+  u64 inspected_ = 0;
   CUdeviceptr mailbox_;
 };
 

@@ -80,15 +80,17 @@ void live_list::check(const declared_group& group) const {
 }
 
 void live_list::note_node(const declared_group& group) const {
+  if (group.size == 0) return;
   const cuvarargs_accepted_type* end = group.members + group.size;
   const auto is_same = [&](const captured_group& known) {
-    return group.once == known.once &&
+    return group.once == known.once && group.spelled == known.spelled &&
            std::equal(group.members, end, known.members.begin(), known.members.end(),
                       [](const auto& left, const auto& right) { return left.type == right.type; });
   };
   const std::lock_guard lock{mutex_};
   if (std::any_of(captured_groups_.begin(), captured_groups_.end(), is_same)) return;
-  captured_group added{{group.members, end}, std::vector<std::string>(group.size), group.once};
+  captured_group added{
+      {group.members, end}, std::vector<std::string>(group.size), group.once, group.spelled};
   for (u32 member = 0; member < group.size; ++member) {
     const char*& spelling = added.members[member].spelling;
     if (spelling != nullptr) spelling = (added.spellings[member] = spelling).c_str();
@@ -99,8 +101,9 @@ void live_list::note_node(const declared_group& group) const {
 void live_list::require_suits_graphs(const list_view& list) const {
   for (const captured_group& each : captured_groups_) {
     try {
-      declared_group{each.members.data(), static_cast<u32>(each.members.size()), each.once}.check(
-          list);
+      declared_group{each.members.data(), static_cast<u32>(each.members.size()), each.once, false,
+                     each.spelled}
+          .check(list);
     } catch (const error& refusal) {
       fail(refusal.status(),
            "a kernel that was captured with this live list refuses the new list: {}",

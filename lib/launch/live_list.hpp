@@ -33,6 +33,7 @@ class live_list : public kept_list {
     std::vector<cuvarargs_accepted_type> members;
     std::vector<std::string> spellings;  // which the members point to
     u32 once;
+    const declared_types* spelled;
   };
 
   void require_suits_graphs(const list_view& list) const;

@@ -6,10 +6,9 @@ namespace cuvarargs::lib {
 
 parameters::parameters(kernel& target, const given_arguments& given, const context& here)
     : list_argument(given, here), target_(target) {
-  never_spills_ = given.never_spills();
   put_ordinary(given);
   varargs_ = target.list_parameter(ordinary_count_);
-  if (never_spills_) require_inline(varargs_.size);
+  require_room(varargs_.size);
   std::memset(bytes_ + used_, 0, varargs_.offset - used_);
   used_ = varargs_.offset + write(bytes_ + varargs_.offset, varargs_.size);
 }
@@ -44,8 +43,8 @@ void parameters::put_ordinary(const cuvarargs_arguments& arguments) {
   const signature& types = target_.require_count(ordinary_count_, true);
   if (!types.parameters.empty() && types.parameters.back().is_varargs()) {
     const declared_types& declared = types.parameters.back().declared();
-    require({declared.members.data(), static_cast<u32>(declared.members.size()), declared.once});
-    never_spills_ = types.parameters.back().never_spills();
+    require({declared.members.data(), static_cast<u32>(declared.members.size()), declared.once,
+             types.parameters.back().never_spills(), &declared});
   }
   for (cursor at; at.index < ordinary_count_; values.advance(at)) {
     cuvarargs_reference scratch;

@@ -60,7 +60,6 @@ class parameters : public list_argument {
   static inline std::atomic<bool> short_refused{false};
 
   kernel& target_;
-  bool never_spills_ = false;
   size_t ordinary_count_ = 0;
   kernel::extent varargs_{};
   size_t used_ = 0;

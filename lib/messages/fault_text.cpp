@@ -61,6 +61,8 @@ std::string describe_cause(const cuvarargs_fault& fault, std::string_view about)
     case CUVARARGS_INCOMPLETE_GROUP:
       return fmt::format("expected whole groups of {} from here on, found {} arguments", expected,
                          found);
+    case CUVARARGS_COUNT_MISMATCH:
+      return fmt::format("the kernel declares only {}, and the list has {}", expected, found);
     case CUVARARGS_OUT_OF_RANGE:
       return fmt::format("{} {} is out of range, as there are {}", about, found, expected);
     case CUVARARGS_EXTENT_MISMATCH:

@@ -19,6 +19,7 @@ class parameter_type {
   parameter_type(std::string_view spelling, bool may_be_unresolved);
 
   const std::string& spelling() const { return spelling_; }
+  const std::string& class_name() const { return parsed_.class_name; }
   u64 type() const { return parsed_.type; }
   bool is_span() const { return is_span_; }
   bool is_varargs() const { return is_varargs_ || never_spills_; }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 SOURCE = """
 #include <cuvarargs/batch/apply.cuh>
-#include "../bench/reference_kernels.cuh"
+#include "../bench/kernels/blend.cuh"
 __global__ void not_grid_constant(float* out, const cuvarargs::varargs<> given) {
   *out = cuvarargs::varargs_reader{given}.at<float>(threadIdx.x);
 }
@@ -22,7 +22,7 @@ struct pick {
 };
 void apply_pick(const cuvarargs::batch<float*, wide>& tensors) { apply_chunks(pick{}, tensors); }
 void* instances[] = {(void*)blend_by_hand<512>, (void*)blend_with_rest<32240>,
-                     (void*)blend_with_for_each<32240>, (void*)blend_from_slab,
+                     (void*)blend_with_for_each<32240>, (void*)blend_from_slab<96>,
                      (void*)blend_after_bias<read_by::rest, biased_terms<3584>>};
 """
 

@@ -42,6 +42,40 @@ static int run(void (*kernel)(int*, cuvarargs::varargs<int>)) {
 }
 
 #ifdef PLUGIN
+// Each library has its own definition of each. Those of `swapped` differ, as in a stale build.
+struct shared {
+  int first;
+  std::vector<int> others;
+};
+CUVARARGS_FIELDS(shared, first, others);
+namespace {
+struct swapped {
+  int low, high;
+};
+#if PART == 1
+CUVARARGS_FIELDS(swapped, low, high);
+#else
+CUVARARGS_FIELDS(swapped, high, low);
+#endif
+
+using both =
+    cuvarargs::varargs<cuvarargs::once<cuvarargs::record<shared>>, cuvarargs::record<swapped>>;
+__global__ void add_fields(const __grid_constant__ both arguments) {
+  const auto fields = cuvarargs::varargs_reader{arguments}.next<cuvarargs::record<shared>>();
+  total = fields.first + fields.others[1];
+}
+}  // namespace
+
+extern "C" void push_records(cuvarargs::list* to, bool with_swapped) {
+  to->push(shared{PART, {0, 100}});
+  if (with_swapped) to->push(swapped{});
+}
+// Gives the sum, or minus the status of the refusal.
+extern "C" int read_records(const cuvarargs::list* from) {
+  int result = -cuvarargs::try_launch(add_fields, {1, 1}, *from);
+  if (result == 0) cudaMemcpyFromSymbol(&result, total, sizeof result);
+  return result;
+}
 extern "C" int run_part() { return run(JOIN(sum_, PART)); }
 #elif PART == 1
 int run_first_part() { return run(sum_1); }

@@ -110,7 +110,14 @@ TEST_CASE("two files with their own slabs and default streams link, with and wit
   CHECK(output_of("\"$TWO_PARTS_RDC\"") == "3 30 30\n");
 }
 
-TEST_CASE("a child kernel reads a list_ref") { CHECK(output_of("\"$CHILD_KERNEL\"") == "3 30\n"); }
+TEST_CASE("a child kernel reads a list_ref, and a list that its parent made") {
+  CHECK(output_of("\"$CHILD_KERNEL\"") == "3 30 299\n");
+}
+
+TEST_CASE("V13: a record crosses from one shared library to another, unless its fields differ") {
+  CHECK(scenario("records-between-plugins") ==
+        "-10 argument 1: swapped: expected field 0 to be high, found low\n101 \n");
+}
 
 TEST_CASE("two shared libraries with their own runtimes launch, and are unloaded") {
   CHECK(scenario("plugins") == "3 30 3 30 6\n");

@@ -140,7 +140,23 @@ void use_plugins() {
   print_sum(spilling(6));
 }
 
+// One plugin pushes records, and the other's kernel reads them.
+void pass_records_between_plugins() {
+  const auto symbol = [](const char* variable, const char* name) {
+    return dlsym(dlopen(std::getenv(variable), RTLD_NOW | RTLD_GLOBAL), name);
+  };
+  for (const bool with_swapped : {true, false}) {
+    list records;
+    reinterpret_cast<void (*)(list*, bool)>(symbol("FIRST_PLUGIN", "push_records"))(&records,
+                                                                                    with_swapped);
+    const int result =
+        reinterpret_cast<int (*)(const list*)>(symbol("SECOND_PLUGIN", "read_records"))(&records);
+    std::printf("%d %s\n", result, result < 0 ? cuvarargs_last_message() : "");
+  }
+}
+
 const std::map<std::string, void (*)()> scenarios = {
+    {"records-between-plugins", pass_records_between_plugins},
     {"wrong-type", [] { fault(wrong_type, 100000, 1, 2, 3, 2.0); }},
     {"wrong-struct", [] { fault(wrong_struct, 1, geo::point{}, std::vector<char>(99999)); }},
     {"too-many", [] { fault(too_many, 1, 10, 20); }},

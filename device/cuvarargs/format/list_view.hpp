@@ -1,6 +1,8 @@
 // Finds things in serialized bytes, on host and device. It checks no type and no index.
 #pragma once
 
+#include <cuvarargs/format/known_layout.hpp>
+#include <cuvarargs/format/steering.hpp>
 #include <cuvarargs/format/text.hpp>
 #include <cuvarargs/format/type_bits.hpp>
 
@@ -101,15 +103,46 @@ struct elements {
 struct list_view {
   const u8* base;
   cuvarargs_header header;
+  // What the offsets of values, and of entries and names, count from. Only a known layout's differ.
+  const u8* values = base;
+  const u8* tables = base;
+  bool is_known = false;
+  // A kernel's parameter, in which the list may lie. A generic load from there misses the cache,
+  // where a constant load would not.
+  const u8* parameters = nullptr;
+  bool in_parameters = false;
 
   CUVARARGS_INLINE static list_view of(const void* bytes) {
     const auto* first = static_cast<const u8*>(bytes);
     return {first, load<aligned<cuvarargs_header>>(first).record};
   }
 
+  CUVARARGS_INLINE static list_view known(const known_layout& layout, const u8* values,
+                                          const u8* base) {
+    return {base, layout.header, values, reinterpret_cast<const u8*>(&layout), true};
+  }
+
+  // For a loop, whose loads a branch would stop from being issued ahead; and for threads that read
+  // different arguments, which the constant cache would serve in turn.
+  CUVARARGS_INLINE void load_generically() { in_parameters = false; }
+
+  template <typename T>
+  CUVARARGS_INLINE T fetch_from(const u8* region, size_t offset) const {
+    if constexpr ((sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16) &&
+                  __is_trivially_copyable(T)) {
+      if (in_parameters) return load_apart<T>(parameters + offset);
+    }
+    return load<T>(region + offset);
+  }
+
   template <typename T>
   CUVARARGS_INLINE T fetch(size_t offset) const {
-    return load<T>(base + offset);
+    return fetch_from<bare<T>>(values, offset);
+  }
+
+  template <typename Record>
+  CUVARARGS_INLINE Record table(size_t offset) const {
+    return load<aligned<Record>>(tables + offset).record;
   }
 
   CUVARARGS_INLINE u32 first_repeated() const { return header.entry_count - header.period; }
@@ -127,26 +160,20 @@ struct list_view {
     at.lap += wraps ? 1 : 0;
   }
 
-  CUVARARGS_INLINE u32 entry_offset(cursor at) const {
-    return header.entries_offset + 16 * at.entry;
-  }
-
   CUVARARGS_INLINE u32 runs_offset() const {
     return header.entries_offset + 16 * header.entry_count;
   }
 
-  CUVARARGS_INLINE located locate_by(const cuvarargs_entry& entry, cursor at) const {
+  CUVARARGS_INLINE located locate(cursor at) const {
+    const auto entry =
+        fetch_from<aligned<cuvarargs_entry>>(tables, header.entries_offset + 16 * at.entry).record;
     located found{entry.type, entry.offset + at.lap * entry.stride};
     CUVARARGS_UNROLL(1)
     for (u32 odd = 0; rarely(odd < header.odd_count); ++odd) {
-      const auto run = fetch<aligned<cuvarargs_run>>(runs_offset() + 16 * odd).record;
+      const auto run = table<cuvarargs_run>(runs_offset() + 16 * odd);
       found.type = run.last == at.index ? run.type : found.type;
     }
     return found;
-  }
-
-  CUVARARGS_INLINE located locate(cursor at) const {
-    return locate_by(fetch<aligned<cuvarargs_entry>>(entry_offset(at)).record, at);
   }
 
   // Whether the runs alone show that the arguments from `first` on are groups of `size` members.
@@ -157,7 +184,7 @@ struct list_view {
     bool fits = runs_offset() != header.names_offset;
     CUVARARGS_UNROLL(1)
     for (u32 offset = runs_offset(); offset < header.names_offset; offset += 16) {
-      const auto run = fetch<aligned<cuvarargs_run>>(offset).record;
+      const auto run = table<cuvarargs_run>(offset);
       if (run.last < first && run.step != 0) break;  // so do all later ones
       // After `size` steps it meets the same members again.
       CUVARARGS_UNROLL(1)
@@ -178,14 +205,24 @@ struct list_view {
     return horizon < header.count ? horizon : header.count;
   }
 
-  // The first argument from `first` on that breaks such groups.
+  // The first argument from `from` on that breaks such groups.
   CUVARARGS_ANY_CALLER
   template <typename Accepts>
-  CUVARARGS_INLINE misfit first_misfit(u32 first, u32 size, const Accepts& accepts) const {
-    if (first == header.count || runs_fit(first, size, accepts)) return {};
+  CUVARARGS_INLINE misfit first_misfit(cursor from, u32 size, const Accepts& accepts) const {
+    const u32 first = from.index;
     const u32 horizon = group_horizon(first, size);
+    if (is_known) {
+      misfit found{};
+      CUVARARGS_UNROLL()
+      for (u32 index = first; index < horizon; ++index) {
+        const u64 type = locate(seek(index)).type;
+        if (found.type == 0 && !accepts((index - first) % size, type)) found = {type, index};
+      }
+      return found;
+    }
+    if (first == header.count || runs_fit(first, size, accepts)) return {};
     CUVARARGS_UNROLL(1)
-    for (cursor at = seek(first); at.index != horizon; advance(at)) {
+    for (cursor at = from; at.index != horizon; advance(at)) {
       const u64 type = locate(at).type;
       if (!accepts((at.index - first) % size, type)) return {type, at.index};
     }
@@ -193,26 +230,48 @@ struct list_view {
   }
 
   CUVARARGS_INLINE elements elements_at(size_t offset) const {
-    return {base, fetch<aligned<cuvarargs_reference>>(offset).record};
+    cuvarargs_reference reference = fetch<aligned<cuvarargs_reference>>(offset).record;
+    if (is_known) {
+      const u64 flags = tables[table<known_layout>(0).flags_offset + offset / 16];
+      reference.length = (reference.length & CUVARARGS_LENGTH_MASK) | flags << 56;
+    }
+    return {base, reference};
   }
 
   CUVARARGS_INLINE cuvarargs_name_slot slot(u32 position) const {
-    return fetch<aligned<cuvarargs_name_slot>>(header.names_offset + 32 * position).record;
+    return table<cuvarargs_name_slot>(header.names_offset + 32 * position);
+  }
+
+  // The slot that a look-up of `name` sees after so many others.
+  CUVARARGS_INLINE cuvarargs_name_slot probe(text name, u32 others) const {
+    return slot((name_hash(name) + others) & (header.name_slots - 1));
+  }
+
+  CUVARARGS_INLINE bool is_slot_of(const cuvarargs_name_slot& candidate, text name) const {
+    const bool same_length = candidate.length == name.size();
+    u64 difference = candidate.prefix ^ name_word(name, 0);
+    for (size_t first = 8; first < name.size(); first += 8) {
+      // The header stands in for a shorter name's bytes: a choice of address is no branch.
+      difference |= load<u64>(tables + (same_length ? candidate.name_offset + first : 0)) ^
+                    name_word(name, first);
+    }
+    return (difference == 0) & same_length;
   }
 
   // The slot of `name`, or a free one. The list must have names.
   CUVARARGS_INLINE cuvarargs_name_slot find(text name) const {
+    if (is_known) {
+      cuvarargs_name_slot found{};
+      CUVARARGS_UNROLL()
+      for (u32 others = 0; others < table<known_layout>(0).longest_probe; ++others) {
+        if (is_slot_of(probe(name, others), name)) found = probe(name, others);
+      }
+      return found;
+    }
     CUVARARGS_UNROLL(1)
     for (u32 position = name_hash(name);; ++position) {
       const cuvarargs_name_slot candidate = slot(position & (header.name_slots - 1));
-      const bool same_length = candidate.length == name.size();
-      u64 difference = candidate.prefix ^ name_word(name, 0);
-      for (size_t first = 8; first < name.size(); first += 8) {
-        // The header stands in for a shorter name's bytes: a choice of address is no branch.
-        difference |=
-            fetch<u64>(same_length ? candidate.name_offset + first : 0) ^ name_word(name, first);
-      }
-      if (((difference == 0) & same_length) | (candidate.length == 0)) return candidate;
+      if (is_slot_of(candidate, name) | (candidate.length == 0)) return candidate;
     }
   }
 };

@@ -129,6 +129,14 @@ struct group_summary {
   }
 };
 
+// A host that has checked a list against the kernel's declaration stamps the envelope, in place of
+// its group hash: it mixes each declared type into this. The kernel checks any other list itself.
+CUVARARGS_INLINE constexpr u64 stamp_seed(u32 once, bool never_spills) {
+  return mix(mix(~u64{CUVARARGS_FORMAT_VERSION}, once), never_spills ? 1 : 0);
+}
+// If it has also read each argument, and so checked the extents and strides that these demand.
+CUVARARGS_INLINE constexpr u64 inspected_stamp(u64 stamp, u64 demands) { return stamp + demands; }
+
 // cuComplex is float2, so a read of two floats or doubles takes a complex number too.
 CUVARARGS_INLINE constexpr bool matches(u64 found, u64 wanted, u64 mask) {
   if (((found ^ wanted) & mask) == 0) return true;

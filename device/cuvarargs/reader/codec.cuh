@@ -1,5 +1,6 @@
 // How each type is read. A codec<T> has
 //   type      what a read of T asks for; accepting_mask gives what it accepts
+//   demands   a hash of that and of all that `inspect` asks for
 //   element   the C++ type to name in a message
 //   inspect   finds a problem that the type alone cannot rule out, if it `inspects`
 //   decode    makes the T
@@ -16,6 +17,7 @@ struct argument {
   source list;
   u32 index;
   size_t offset;
+  bool is_inspected = false;  // by the host, as the type that is read
 
   CUVARARGS_INLINE elements referred() const {
     list.require_unchanged();
@@ -26,6 +28,7 @@ struct argument {
 template <u64 Type, typename Element = void>
 struct codec_base {
   static constexpr u64 type = Type;
+  static constexpr u64 demands = Type;
   using element = Element;
   static constexpr bool inspects = false;
   CUVARARGS_INLINE static problem inspect(const argument& /*argument*/) { return {}; }
@@ -134,10 +137,14 @@ CUVARARGS_INLINE text struct_spelling() {
 }
 
 template <typename T>
+CUVARARGS_INLINE verdict wrong_type(u32 index, u64 found) {
+  return {index, {CUVARARGS_TYPE_MISMATCH, codec<T>::type, found}, struct_spelling<T>()};
+}
+
+template <typename T>
 CUVARARGS_INLINE void require_type(const source& list, u32 index, u64 found) {
-  if (rarely(!matches(found, codec<T>::type, mask_for<T>))) {
-    list.fail(index, {CUVARARGS_TYPE_MISMATCH, codec<T>::type, found}, struct_spelling<T>());
-  }
+  if (rarely(!matches(found, codec<T>::type, mask_for<T>)))
+    list.require(wrong_type<T>(index, found));
 }
 
 template <typename T>
@@ -146,12 +153,17 @@ CUVARARGS_INLINE bool reads_as(const argument& from, u64 found) {
          codec<T>::inspect(from).status == CUVARARGS_OK;
 }
 
+template <typename T>
+CUVARARGS_INLINE void require_sound(const argument& from) {
+  const problem why = codec<T>::inspect(from);
+  if (rarely(why.status != CUVARARGS_OK)) from.list.fail(from.index, why);
+}
+
 // For an argument whose type has been checked.
 template <typename T>
 CUVARARGS_INLINE result<T> decode(const argument& from) {
   from.list.require_unchanged();
-  const problem why = codec<T>::inspect(from);
-  if (rarely(why.status != CUVARARGS_OK)) from.list.fail(from.index, why);
+  if (!from.is_inspected) require_sound<T>(from);
   return codec<T>::decode(from);
 }
 

@@ -42,6 +42,14 @@ struct problem {
   u64 found = 0;
 };
 
+// What a check found, for its caller to report. After a call that could report a fault itself and
+// yet return, ptxas no longer takes a warp's threads to be in step, and loops run a third slower.
+struct verdict {
+  u32 index = 0;
+  problem why;
+  text about{nullptr, 0};
+};
+
 // On the host this throws. On the device, stop must follow.
 CUVARARGS_INLINE void report([[maybe_unused]] u64 mailbox, u32 index, problem why, text about) {
 #ifdef __CUDA_ARCH__
@@ -58,6 +66,11 @@ CUVARARGS_INLINE void report([[maybe_unused]] u64 mailbox, u32 index, problem wh
   __trap();
 #endif
   __builtin_unreachable();
+}
+
+CUVARARGS_INLINE verdict check_version(const list_view& list) {
+  if (list.header.version == CUVARARGS_FORMAT_VERSION) return {};
+  return {0, {CUVARARGS_VERSION_MISMATCH, CUVARARGS_FORMAT_VERSION, list.header.version}};
 }
 
 // A list, and where its faults go.
@@ -101,12 +114,18 @@ struct source : list_view {
     return {other, mailbox, generation, first_generation, is_inline};
   }
 
+  CUVARARGS_INLINE void require(const verdict& found) const {
+    if (rarely(found.why.status != CUVARARGS_OK)) fail(found.index, found.why, found.about);
+  }
+
   // Each read starts with this; the compiler keeps the first. A group's hash covers it too.
   CUVARARGS_INLINE void require_version() const {
     require_unchanged();
-    if (rarely(header.version != CUVARARGS_FORMAT_VERSION)) {
-      fail(0, {CUVARARGS_VERSION_MISMATCH, CUVARARGS_FORMAT_VERSION, header.version});
-    }
+    require(check_version(*this));
+  }
+
+  CUVARARGS_INLINE void require_index(size_t index) const {
+    if (rarely(index >= header.count)) fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, header.count, index});
   }
 
   [[noreturn]] CUVARARGS_INLINE void fail(u32 index, problem why, text about = {nullptr, 0}) const {

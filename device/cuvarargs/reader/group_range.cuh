@@ -2,13 +2,15 @@
 
 #include <cuvarargs/format/tuning.hpp>
 #include <cuvarargs/reader/codec.cuh>
-#include <cuvarargs/reader/steering.cuh>
 
 namespace cuvarargs {
 
 class varargs_reader;
 
 namespace detail {
+
+template <bool NeverSpills, typename Head, typename... Group>
+struct declaration;
 
 // What one group is handed out as. reader.cuh adds the tuple, for several types.
 template <typename Types>
@@ -67,6 +69,8 @@ class group_range {
 
  private:
   friend class varargs_reader;
+  template <bool, typename, typename...>
+  friend struct detail::declaration;
   friend iterator;
   using u32 = detail::u32;
   using members = detail::indices_below<sizeof...(Ts)>;
@@ -101,12 +105,17 @@ class group_range {
   }
 
   // Unchecked: the reader goes on to is_summarized, and failing that to check.
-  CUVARARGS_INLINE group_range(const detail::source& list, u32 first)
-      : list_(list), first_(first), size_((list.header.count - first) / width) {}
+  CUVARARGS_INLINE group_range(const detail::source& list, u32 first, bool is_inspected = false)
+      : list_(list),
+        first_(first),
+        size_((list.header.count - first) / width),
+        is_inspected_(is_inspected) {
+    list_.load_generically();
+  }
 
   // The same groups, read through `bytes` alone.
   CUVARARGS_INLINE group_range through(const detail::u8* bytes) const {
-    return {list_.with({bytes, list_.header}), first_};
+    return {list_.with({bytes, list_.header}), first_, is_inspected_};
   }
 
   // Whether the header alone shows that the arguments are such groups.
@@ -132,25 +141,28 @@ class group_range {
     }
   };
 
-  // Checks the arguments from `first` on, of the list at `bytes`. Out of line, as its registers and
-  // code would otherwise slow the kernels that never need it. For a whole list it is compiled
-  // apart, as the division that finds another start can take a kernel past 32 registers.
-  template <bool IsWhole>
-  CUVARARGS_HOST_DEVICE __attribute__((noinline)) static void check(const detail::u8* bytes,
-                                                                    detail::u64 mailbox,
-                                                                    u32 first) {
-    const detail::source list{detail::list_view::of(bytes), mailbox};
-    if (IsWhole) first = 0;
-    list.require_version();
+  // Of the arguments from `from` on.
+  CUVARARGS_INLINE static detail::verdict check(const detail::list_view& list,
+                                                detail::cursor from) {
+    detail::verdict made = detail::check_version(list);
+    if (made.why.status != CUVARARGS_OK) return made;
+    const u32 first = from.index;
     const u32 remaining = list.header.count - first;
-    if (remaining % width != 0) list.fail(first, {CUVARARGS_INCOMPLETE_GROUP, width, remaining});
-    const detail::misfit found = list.first_misfit(first, width, accepts{});
-    if (found.type == 0) return;
+    if (remaining % width != 0) return {first, {CUVARARGS_INCOMPLETE_GROUP, width, remaining}};
+    const detail::misfit found = list.first_misfit(from, width, accepts{});
+    if (found.type == 0) return made;
     u32 member = 0;
-    ((member++ == (found.index - first) % width
-          ? detail::require_type<Ts>(list, found.index, found.type)
-          : void()),
+    ((made = member++ == (found.index - first) % width
+                 ? detail::wrong_type<Ts>(found.index, found.type)
+                 : made),
      ...);
+    return made;
+  }
+
+  // Its registers and code would otherwise slow the kernels that never need it.
+  CUVARARGS_HOST_DEVICE __attribute__((noinline)) static detail::verdict check_out_of_line(
+      const detail::u8* bytes, detail::cursor from) {
+    return check(detail::list_view::of(bytes), from);
   }
 
   // The groups end where each lane does.
@@ -160,8 +172,8 @@ class group_range {
     constexpr u32 stride = lane_bytes(Member, width);
     constexpr u32 within = lane_bytes(Member, Member);
     const detail::size_t start = list_.header.lane_ends[own_lane] - size_ * stride;
-    return detail::decode<T>(
-        {list_, first_ + group * width + Member, start + within + detail::size_t{group} * stride});
+    return detail::decode<T>({list_, first_ + group * width + Member,
+                              start + within + detail::size_t{group} * stride, is_inspected_});
   }
 
   CUVARARGS_ANY_CALLER
@@ -173,6 +185,13 @@ class group_range {
 
   CUVARARGS_INLINE decltype(auto) unchecked(u32 group) const {
     return invoke(detail::group_of<detail::types<Ts...>>{}, group, members{});
+  }
+
+  // Each member's place and type is a constant only if the loop is unrolled whole.
+  template <typename Function>
+  CUVARARGS_INLINE void for_each_known(Function& function) const {
+    CUVARARGS_UNROLL()
+    for (u32 group = 0; group < size_; ++group) invoke(function, group, members{});
   }
 
   // `twin` is the list again, through another cache. With no `Unrolling` the compiler chooses.
@@ -223,6 +242,7 @@ class group_range {
   detail::source list_;
   u32 first_;
   u32 size_;
+  bool is_inspected_;
 };
 
 }  // namespace cuvarargs

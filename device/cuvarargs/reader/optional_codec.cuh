@@ -10,6 +10,7 @@ namespace cuvarargs::detail {
 template <typename T>
 struct nested_optional_codec : codec_base<CUVARARGS_FORM_LIST> {
   static constexpr bool inspects = true;
+  static constexpr u64 demands = mix(CUVARARGS_FORM_LIST, codec<T>::demands);
 
   CUVARARGS_INLINE static source inner(const argument& from) {
     return from.list.with(list_view::of(from.referred().data()));

@@ -32,15 +32,12 @@ CUVARARGS_INLINE void print_value(u64 type, const u8* bytes) {
 
 // A template, so that only a program that prints compiles it.
 template <typename Cursor>
-CUVARARGS_HOST_DEVICE __attribute__((noinline)) void print_from(const u8* bytes,
-                                                                cuvarargs_header header,
-                                                                Cursor at) {
-  const list_view list{bytes, header};
-  for (; at.index != header.count; list.advance(at)) {
+CUVARARGS_HOST_DEVICE __attribute__((noinline)) void print_from(list_view list, Cursor at) {
+  for (; at.index != list.header.count; list.advance(at)) {
     const located found = list.locate(at);
     printf("%u: ", at.index);
     if (form_of(found.type) == CUVARARGS_FORM_VALUE) {
-      print_value(found.type, bytes + found.offset);
+      print_value(found.type, list.values + found.offset);
       continue;
     }
     const elements referred = list.elements_at(found.offset);

@@ -69,9 +69,6 @@ extern "C" cuvarargs_status cuvarargs_register_record(const char* spelled, const
 
 namespace cuvarargs {
 
-template <typename Struct>
-struct record;
-
 namespace detail {
 
 template <typename T, typename = void>
@@ -93,6 +90,24 @@ struct found_fields<Struct, true> {
 };
 template <typename Struct>
 using fields_of = typename found_fields<Struct>::type;
+
+template <typename Struct>
+CUVARARGS_HOST_DEVICE constexpr u64 record_type_of() {
+  if constexpr (has_fields<Struct>) {
+    return typename fields_of<Struct>::stored{}.table().record_type();
+  } else {
+    return 0;
+  }
+}
+
+}  // namespace detail
+
+// Has the fields of Struct under their names, each as the type that it reads as. It borrows the
+// list. `Type` puts its identity in a kernel's name, where a launch from C finds it.
+template <typename Struct, cuvarargs_type Type = detail::record_type_of<Struct>()>
+struct record : detail::fields_of<Struct>::as_read {};
+
+namespace detail {
 
 // What a field is read as. list/push_record.hpp adds the types that only the host has.
 template <typename T, typename = void>
@@ -118,6 +133,13 @@ struct field_list {
   static constexpr u32 count = sizeof...(Members);
   static_assert(count <= CUVARARGS_MAX_FIELDS, "cuvarargs: a record has at most 256 fields");
 
+  CUVARARGS_HOST_DEVICE static constexpr u64 demands() {
+    const u64 each[] = {codec<read_as<member_type<Members>>>::demands...};
+    u64 hash = 0;
+    for (const u64 own : each) hash = mix(hash, own);
+    return hash;
+  }
+
   // Device code can use a constant array only within a constant expression.
   struct stored {
     u64 types[count] = {field_type(codec<read_as<member_type<Members>>>::type)...};
@@ -126,15 +148,6 @@ struct field_list {
     }
   };
 };
-
-}  // namespace detail
-
-// Has the fields of Struct under their names, each as the type that it reads as. It borrows the
-// list.
-template <typename Struct>
-struct record : detail::fields_of<Struct>::as_read {};
-
-namespace detail {
 
 #ifndef __CUDACC_RTC__
 // Lets the library's messages name the field in which two records differ.
@@ -146,12 +159,12 @@ CUVARARGS_LOCAL inline const cuvarargs_status record_registration = [] {
 }();
 #endif
 
-template <typename Struct>
-struct codec<record<Struct>>
-    : codec_base<typename fields_of<Struct>::stored{}.table().record_type(), Struct> {
+template <typename Struct, u64 Type>
+struct codec<record<Struct, Type>> : codec_base<Type, Struct> {
   using fields = fields_of<Struct>;
   // Reading it checks what its type leaves open, such as extents.
   static constexpr bool inspects = true;
+  static constexpr u64 demands = fields::demands();
 
   CUVARARGS_INLINE static record<Struct> decode(const argument& from) {
     // A constant offset lets a loop use the values as operands, as it does a struct's.
@@ -163,7 +176,7 @@ struct codec<record<Struct>>
     static_cast<void>(&record_registration<Struct>);
     require_same_fields(inner, from.index);
 #endif
-    return assemble(inner, from.index, typename fields::read_types{},
+    return assemble(inner, from.index, from.is_inspected, typename fields::read_types{},
                     indices_below<fields::count>{});
   }
 
@@ -180,25 +193,29 @@ struct codec<record<Struct>>
 #endif
 
   template <typename... Ts, size_t... Fields>
-  CUVARARGS_INLINE static record<Struct> assemble(const source& inner, u32 index,
+  CUVARARGS_INLINE static record<Struct> assemble(const source& inner, u32 index, bool is_inspected,
                                                   types<Ts...> /*types*/,
                                                   indices<Fields...> /*fields*/) {
     // No load can move past a check, so with the checks first a value takes no register until it is
     // used.
-    bool any_layout_in_doubt = false;
-    ((any_layout_in_doubt |= is_layout_in_doubt<Ts, Fields>(inner)), ...);
-    if (rarely(any_layout_in_doubt))
-      check_layouts(inner.base, inner.mailbox, index, types<Ts...>{}, indices<Fields...>{});
-    (inspect_field<Ts, Fields>(inner, index), ...);
-    return {{field<Ts, Fields>(inner, index)...}};
+    if (placed_later(!is_inspected)) {
+      bool any_layout_in_doubt = false;
+      ((any_layout_in_doubt |= is_layout_in_doubt<Ts, Fields>(inner)), ...);
+      if (rarely(any_layout_in_doubt))
+        inner.require(check_layouts(inner.base, index, types<Ts...>{}, indices<Fields...>{}));
+      (inspect_field<Ts, Fields>(inner, index), ...);
+    }
+    return {{field<Ts, Fields>(inner, index, is_inspected)...}};
   }
 
   template <u32 Field>
-  CUVARARGS_INLINE static argument reference(const source& inner, u32 index) {
+  CUVARARGS_INLINE static argument reference(const source& inner, u32 index,
+                                             bool is_inspected = false) {
     constexpr typename fields::stored known{};
     constexpr u32 from_end =
         known.table().argument_index(fields::count) - known.table().argument_index(Field);
-    return {inner, index, inner.header.lane_ends[0] - sizeof(cuvarargs_reference) * from_end};
+    return {inner, index, inner.header.lane_ends[0] - sizeof(cuvarargs_reference) * from_end,
+            is_inspected};
   }
 
   template <typename T>
@@ -217,19 +234,21 @@ struct codec<record<Struct>>
 
   // Out of line, as a short kernel waits for every line of instructions that it fetches.
   template <typename... Ts, size_t... Fields>
-  CUVARARGS_HOST_DEVICE __attribute__((noinline)) static void check_layouts(
-      const u8* bytes, u64 mailbox, u32 index, types<Ts...> /*types*/,
-      indices<Fields...> /*fields*/) {
-    const source inner{list_view::of(bytes), mailbox};
-    (check_layout<Ts, Fields>(inner, index), ...);
+  CUVARARGS_HOST_DEVICE __attribute__((noinline)) static verdict check_layouts(
+      const u8* bytes, u32 index, types<Ts...> /*types*/, indices<Fields...> /*fields*/) {
+    verdict made;
+    (check_layout<Ts, Fields>(list_view::of(bytes), index, made), ...);
+    return made;
   }
 
   template <typename T, u32 Field>
-  CUVARARGS_INLINE static void check_layout([[maybe_unused]] const source& inner,
-                                            [[maybe_unused]] u32 index) {
+  CUVARARGS_INLINE static void check_layout([[maybe_unused]] const list_view& inner,
+                                            [[maybe_unused]] u32 index,
+                                            [[maybe_unused]] verdict& made) {
     if constexpr (has_layout<T>) {
       constexpr u32 own = typename fields::stored{}.table().argument_index(Field);
-      require_type<T>(inner, index, inner.locate(inner.seek(own)).type);
+      const u64 type = inner.locate(inner.seek(own)).type;
+      if (!matches(type, codec<T>::type, mask_for<T>)) made = wrong_type<T>(index, type);
     }
   }
 
@@ -237,18 +256,18 @@ struct codec<record<Struct>>
   CUVARARGS_INLINE static void inspect_field([[maybe_unused]] const source& inner,
                                              [[maybe_unused]] u32 index) {
     if constexpr (codec<T>::inspects && form_of(codec<T>::type) != CUVARARGS_FORM_VALUE) {
-      const problem why = codec<T>::inspect(reference<Field>(inner, index));
-      if (rarely(why.status != CUVARARGS_OK)) inner.fail(index, why);
+      require_sound<T>(reference<Field>(inner, index));
     }
   }
 
   template <typename T, u32 Field>
-  CUVARARGS_INLINE static result<T> field(const source& inner, [[maybe_unused]] u32 index) {
+  CUVARARGS_INLINE static result<T> field(const source& inner, [[maybe_unused]] u32 index,
+                                          [[maybe_unused]] bool is_inspected) {
     if constexpr (form_of(codec<T>::type) == CUVARARGS_FORM_VALUE) {
       constexpr u32 offset = typename fields::stored{}.table().value_offset(Field);
       return inner.fetch<T>(sizeof(cuvarargs_header) + offset);
     } else {
-      return codec<T>::decode(reference<Field>(inner, index));
+      return codec<T>::decode(reference<Field>(inner, index, is_inspected));
     }
   }
 };

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cuvarargs/format/identity.hpp>
+#include <cuvarargs/format/list_view.hpp>
 
 namespace cuvarargs {
 
-// A few scalars and pointers, for a varargs_reader to read. It holds no address of its own, so it
-// may be copied, or be a child kernel's parameter. Its layout is fixed at compile time: it has the
-// format's header and lanes and an entry for each argument, and never reaches the host.
+class varargs_reader;
+
+// A few scalars and pointers, for a varargs_reader to read. It holds their values alone, so it may
+// be copied, or be a child kernel's parameter. The compiler knows its layout.
 template <typename... Ts>
 class alignas(16) small_list {
   static_assert(
@@ -17,79 +19,50 @@ class alignas(16) small_list {
 
  public:
   CUVARARGS_INLINE explicit small_list(const Ts&... values) {
-    constexpr layout known;
-    header_ = known.header;
     store(detail::indices_below<count>{}, values...);
   }
 
  private:
+  friend class varargs_reader;
   using u32 = detail::u32;
   static constexpr u32 count = sizeof...(Ts);
-  static constexpr u32 values_offset =
-      sizeof(cuvarargs_header) + sizeof(cuvarargs_entry) * (count + 1);
 
   struct layout {
-    cuvarargs_header header{CUVARARGS_MAGIC,
-                            CUVARARGS_FORMAT_VERSION,
-                            count,
-                            values_offset,
-                            sizeof(cuvarargs_header),
-                            count,
-                            count == 0 ? 0 : 1,
-                            0,
-                            0,
-                            0,
-                            sizeof(cuvarargs_header) + sizeof(cuvarargs_entry) * count,
-                            0,
-                            0,
-                            0,
-                            {}};
-    u32 offsets[count + 1] = {};
+    detail::known_layout known{};
+    cuvarargs_entry entries[count + 1] = {{type_of<Ts>, 0, 0}..., {0, 0, 0}};
 
     CUVARARGS_HOST_DEVICE constexpr layout() {
-      const u32 sizes[] = {sizeof(Ts)..., 0};
+      cuvarargs_header& header = known.header;
+      header.version = CUVARARGS_FORMAT_VERSION;
+      header.count = header.entry_count = count;
+      header.period = 1;
+      header.entries_offset = sizeof known;
       for (u32 lane = 0; lane < detail::lane_count; ++lane) {
-        u32 total = 0;
-        for (u32 index = 0; index != count; ++index)
-          total += detail::lane_of(sizes[index]) == lane ? sizes[index] : 0;
-        if (lane == detail::word_lane) header.bytes += total % 8;
-        for (u32 index = 0; index != count; ++index) {
-          if (detail::lane_of(sizes[index]) != lane) continue;
-          offsets[index] = header.bytes;
-          header.bytes += sizes[index];
+        for (cuvarargs_entry& entry : entries) {
+          if (detail::lane_of(detail::value_size(entry.type)) != lane) continue;
+          entry.offset = header.bytes;
+          header.bytes += detail::value_size(entry.type);
         }
         header.lane_ends[lane] = header.bytes;
       }
-      // Where all are of one type, the header says so, and rest and for_each need no scan.
-      const detail::u64 types[] = {type_of<Ts>..., 0};
-      bool is_uniform = count != 0;
-      for (u32 index = 0; index != count; ++index)
-        is_uniform = is_uniform && types[index] == types[0];
-      if (!is_uniform) return;
-      detail::group_summary group;
-      group.add(types[0]);
-      header.entry_count = 1;
-      header.names_offset = sizeof(cuvarargs_header) + sizeof(cuvarargs_entry);
-      header.group_hash = group.hash;
-      header.group_const = group.const_members;
     }
   };
 
+  CUVARARGS_INLINE detail::list_view view() const {
+    static constexpr layout own{};
+    return detail::list_view::known(own.known, reinterpret_cast<const detail::u8*>(values_),
+                                    nullptr);
+  }
+
   template <detail::size_t... Indices>
   CUVARARGS_INLINE void store(detail::indices<Indices...> /*indices*/, const Ts&... values) {
-    (store_one<Indices>(values), ...);
+    [[maybe_unused]] constexpr layout own{};
+    ((*reinterpret_cast<Ts*>(reinterpret_cast<detail::u8*>(values_) + own.entries[Indices].offset) =
+          values),
+     ...);
   }
 
-  template <u32 Index, typename T>
-  CUVARARGS_INLINE void store_one(const T& value) {
-    constexpr u32 offset = layout{}.offsets[Index];
-    entries_[Index] = {type_of<T>, offset, sizeof(T)};
-    *reinterpret_cast<T*>(values_ + (offset - values_offset)) = value;
-  }
-
-  cuvarargs_header header_;
-  cuvarargs_entry entries_[count + 1];
-  detail::u8 values_[(4 + ... + sizeof(Ts))];
+  u32 values_[(4 + ... + sizeof(Ts)) / 4];
 };
 
 template <typename... Ts>

@@ -17,6 +17,7 @@ CUVARARGS_INLINE problem inspect_extent(size_t declared, u64 found) {
 template <typename T, size_t Extent>
 struct codec<cuda::std::span<T, Extent>> : view_codec<T, 1, CUVARARGS_ROW_MAJOR> {
   static constexpr bool inspects = Extent != cuda::std::dynamic_extent;
+  static constexpr u64 demands = mix(codec::type, Extent);
 
   CUVARARGS_INLINE static problem inspect(const argument& from) {
     return inspect_extent(Extent, from.referred().length());
@@ -68,6 +69,15 @@ struct codec<cuda::std::mdspan<T, Extents, Layout>>
   static constexpr bool is_strided = layout_bits<Layout>::value == 0;
   static constexpr bool inspects = true;
   static constexpr i64 item_size = sizeof(T);
+  static constexpr auto most = static_cast<u64>(cuda::std::numeric_limits<index>::max());
+
+  CUVARARGS_HOST_DEVICE static constexpr u64 hash_extents() {
+    u64 hash = mix(codec::type, most);
+    for (u32 dimension = 0; dimension != rank; ++dimension)
+      hash = mix(hash, Extents::static_extent(dimension));
+    return hash;
+  }
+  static constexpr u64 demands = hash_extents();
 
   // How far the dimensions with strides no longer than this one's reach, together. An mdspan may
   // assume that no two indices give one element, so each stride must lead past that.
@@ -106,7 +116,6 @@ struct codec<cuda::std::mdspan<T, Extents, Layout>>
       }
     }
     largest = span > largest ? span : largest;
-    constexpr auto most = static_cast<u64>(cuda::std::numeric_limits<index>::max());
     if (sizeof(index) < 8 && largest > most) return {CUVARARGS_EXTENT_OVERFLOW, most, largest};
     return {};
   }

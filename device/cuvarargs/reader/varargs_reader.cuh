@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cuvarargs/format/varargs.hpp>
-#include <cuvarargs/reader/group_range.cuh>
+#include <cuvarargs/reader/declaration.cuh>
 #include <cuvarargs/reader/named.cuh>
 #include <cuvarargs/reader/print.cuh>
 #include <cuvarargs/reader/small_list.cuh>
@@ -40,29 +40,21 @@ class varargs_reader {
 
  public:
   template <size_t Bytes, typename... Group>
-  CUVARARGS_INLINE explicit varargs_reader(const basic_varargs<Bytes, Group...>& arguments)
-      : varargs_reader(arguments.envelope,
-                       reinterpret_cast<const u8*>(&arguments.envelope.header)) {
-    expose_any_copy(arguments);
+  CUVARARGS_INLINE explicit varargs_reader(const basic_varargs<Bytes, Group...>& arguments) {
+    open_parameter<detail::declared_by<false, Group...>>(arguments);
   }
 
   template <size_t Bytes, typename... Group>
-  CUVARARGS_INLINE explicit varargs_reader(const inline_varargs<Bytes, Group...>& arguments)
-      : parameters_(reinterpret_cast<const u8*>(&arguments.envelope.header)), in_parameters_(true) {
-    list_ = {{parameters_, arguments.envelope.header}, arguments.envelope.mailbox};
-    list_.is_inline = true;
-    // A launch from C may not know what the kernel declares.
-    if (detail::rarely(arguments.envelope.address != 0)) list_.fail(0, {CUVARARGS_DOES_NOT_FIT});
-    expose_any_copy(arguments);
+  CUVARARGS_INLINE explicit varargs_reader(const inline_varargs<Bytes, Group...>& arguments) {
+    open_parameter<detail::declared_by<true, Group...>>(arguments);
   }
 
-  CUVARARGS_INLINE explicit varargs_reader(const list_ref& ref)
-      : varargs_reader(ref.envelope, nullptr) {}
+  CUVARARGS_INLINE explicit varargs_reader(const list_ref& ref) { open(ref.envelope, nullptr); }
 
   // Implicit, so that a function's parameter can be a reader. A failed read traps with no message.
   template <typename... Ts>
   CUVARARGS_INLINE varargs_reader(const small_list<Ts...>& made)
-      : varargs_reader(detail::source{detail::list_view::of(&made), 0}) {}
+      : varargs_reader(detail::source{made.view(), 0}) {}
 
   // If the list lies in `tables`, for_each reads it through the constant cache.
   template <typename Arguments, size_t Bytes>
@@ -93,24 +85,23 @@ class varargs_reader {
 #endif
 
   CUVARARGS_INLINE size_t size() const { return list_.header.count; }
-  CUVARARGS_INLINE size_t remaining() const { return list_.header.count - next_.index; }
+  CUVARARGS_INLINE size_t remaining() const {
+    return declared_.exists() ? declared_.remaining() : list_.header.count - next_.index;
+  }
 
   // Whether there is a next argument, and it reads as T.
   template <typename T>
   CUVARARGS_INLINE bool is() const {
     list_.require_version();
     if (remaining() == 0) return false;
-    const detail::located found = locate_next();
+    const detail::located found = list_.locate(next_);
     return detail::reads_as<T>({list_, next_.index, found.offset}, found.type);
   }
 
   template <typename T>
   CUVARARGS_INLINE detail::result<T> next() {
-    require_index(next_.index);
-    const detail::located found = locate_next();
-    detail::require_type<T>(list_, next_.index, found.type);
-    const detail::result<T> value = decode_next<T>(found.offset);
-    list_.advance(next_);
+    const detail::result<T> value = detail::decode<T>(checked_next<T>());
+    advance();
     return value;
   }
 
@@ -125,7 +116,9 @@ class varargs_reader {
   CUVARARGS_INLINE detail::result<T> at(size_t index) const {
     require_index(index);
     const auto position = static_cast<u32>(index);
-    return detail::read<T>(list_, position, list_.locate(list_.seek(position)));
+    detail::source scattered = list_;
+    scattered.load_generically();
+    return detail::read<T>(scattered, position, scattered.locate(list_.seek(position)));
   }
 
   template <typename T>
@@ -151,14 +144,15 @@ class varargs_reader {
     if (count == 0) return;
     require_index(count <= remaining() ? next_.index + count - 1 : size());
     next_ = list_.seek(next_.index + static_cast<u32>(count));
+    declared_.seek(next_.index);
   }
 
   // Takes all that remain, in groups of Ts, and checks them once.
   template <typename... Ts>
   CUVARARGS_INLINE group_range<Ts...> rest() {
-    group_range<Ts...> groups{as_given(), next_.index};
-    if (detail::rarely(!groups.is_summarized())) groups = checked_groups<Ts...>();
-    next_.index = list_.header.count;
+    group_range<Ts...> groups = unchecked_groups<Ts...>();
+    if (detail::rarely(!are_checked(groups))) groups = checked_groups<Ts...>();
+    go_to_end();
     return groups;
   }
 
@@ -166,46 +160,53 @@ class varargs_reader {
   // constant place where the list may lie, so that its loads keep their address space.
   template <typename... Ts, typename Function>
   CUVARARGS_INLINE void for_each(Function&& function) {
-    const group_range<Ts...> given{as_given(), next_.index};
-    const bool summarized = given.is_summarized();
-    if (detail::placed_later(
-            !(summarized & in_parameters_ & !crowds_constant_cache(given.list_.header)))) {
-      group_range<Ts...> groups = given;
-      if (detail::placed_later(!summarized)) groups = checked_groups<Ts...>();
+    if (list_.is_known) return rest<Ts...>().for_each_known(function);
+    group_range<Ts...> groups = unchecked_groups<Ts...>();
+    const bool is_checked = are_checked(groups);
+    if (detail::placed_later(!(is_checked & suits_constant_cache()))) {
+      if (detail::placed_later(!is_checked)) groups = checked_groups<Ts...>();
       if (detail::placed_later(!in_slab_)) {
         groups.template for_each<tuning::generic_loop_unrolling>(function);
       } else {
         groups.through(slab_).for_each(function, elsewhere_);
       }
     } else {
-      given.through(parameters_).for_each(function);
+      group_range<Ts...>{as_given(), next_.index, groups.is_inspected_}
+          .through(parameters_)
+          .for_each(function);
     }
-    next_.index = list_.header.count;
+    go_to_end();
   }
 
   // Takes the next argument as the first of Ts that it reads as, and returns function(argument).
   // With no Ts: bool, an integer of 8 to 64 bits, float or double.
   template <typename... Ts, typename Function>
   CUVARARGS_INLINE decltype(auto) visit(Function&& function) {
-    if constexpr (sizeof...(Ts) == 0) {
-      return visit<int, float, double, bool, unsigned, long long, unsigned long long, short,
-                   unsigned short, signed char, unsigned char>(function);
-    } else {
-      require_index(next_.index);
-      return visit_first<detail::types<Ts...>, Ts...>(function);
-    }
+    require_index(next_.index);
+    return visit_as(list_, function, visited<Ts...>{});
   }
 
-  // The same for each argument that remains.
+  // The same for each argument that remains. The loop is compiled for each place, as for_each's is.
   template <typename... Ts, typename Function>
   CUVARARGS_INLINE void visit_each(Function&& function) {
-    while (remaining() != 0) visit<Ts...>(function);
+    list_.require_version();
+    if (list_.is_known) {
+      // Each type is a constant only if the loop is unrolled whole.
+      CUVARARGS_UNROLL()
+      for (u32 index = next_.index; index < list_.header.count; ++index) {
+        if (index == next_.index) visit_as(list_, function, visited<Ts...>{});
+      }
+    } else if (detail::placed_later(!suits_constant_cache())) {
+      visit_all<Ts...>(list_.with({list_.base, list_.header}), function);
+    } else {
+      visit_all<Ts...>(list_.with({parameters_, as_given().header}), function);
+    }
   }
 
   // With printf, a line for each argument that remains. Call it from one thread.
   CUVARARGS_INLINE void print() const {
     list_.require_version();
-    detail::print_from(list_.base, list_.header, next_);
+    detail::print_from(list_, next_);
   }
 
  private:
@@ -214,12 +215,52 @@ class varargs_reader {
   CUVARARGS_INLINE explicit varargs_reader(const detail::source& list)
       : list_(list), elsewhere_(list.base) {}
 
-  CUVARARGS_INLINE varargs_reader(const cuvarargs_envelope& envelope, const u8* parameters)
-      : parameters_(parameters),
-        elsewhere_(detail::to_pointer(envelope.address)),
-        in_parameters_(parameters != nullptr && envelope.address == 0) {
-    list_ = {{in_parameters_ ? parameters_ : elsewhere_, envelope.header}, envelope.mailbox};
+  template <typename... Ts>
+  using visited = detail::choose<
+      sizeof...(Ts) != 0, detail::types<Ts...>,
+      detail::types<int, float, double, bool, unsigned, long long, unsigned long long, short,
+                    unsigned short, signed char, unsigned char>>;
+
+  // `parameters` is null for a list_ref.
+  CUVARARGS_INLINE void open(const cuvarargs_envelope& envelope, const u8* parameters) {
+    parameters_ = parameters;
+    elsewhere_ = detail::to_pointer(envelope.address);
+    const bool is_here = parameters != nullptr && envelope.address == 0;
+    list_ = {{is_here ? parameters : elsewhere_, envelope.header}, envelope.mailbox};
+    list_.parameters = parameters;
+    list_.in_parameters = is_here;
     list_.fetch_header_if_live(elsewhere_);
+  }
+
+  template <typename Declaration, size_t Bytes, typename... Group>
+  CUVARARGS_INLINE void open_parameter(const basic_varargs<Bytes, Group...>& arguments) {
+    const cuvarargs_envelope& envelope = arguments.envelope;
+    const auto* parameters = reinterpret_cast<const u8*>(&envelope.header);
+    expose_any_copy(arguments);
+    if (const detail::known_layout* layout = detail::compiled_layout()) {
+      const u8* whole = detail::to_pointer(envelope.address);
+      const u8* values = detail::known_values_fit(layout->header, sizeof arguments)
+                             ? parameters + sizeof(cuvarargs_header)
+                             : whole + (envelope.header.bytes - layout->header.lane_ends[4]);
+      const bool is_here = Declaration::never_spills || whole == nullptr;
+      const u8* base = is_here ? parameters + detail::known_value_bytes(layout->header) : whole;
+      list_ = {detail::list_view::known(*layout, values, base), envelope.mailbox};
+      list_.is_inline = Declaration::never_spills;
+      return;
+    }
+    if constexpr (Declaration::never_spills) {
+      parameters_ = parameters;
+      list_ = {{parameters, envelope.header}, envelope.mailbox};
+      list_.is_inline = true;
+    } else {
+      open(envelope, parameters);
+    }
+    if constexpr (sizeof...(Group) != 0) {
+      declared_ = detail::declared_place::first_in<Declaration>(list_, envelope);
+    } else if constexpr (Declaration::never_spills) {
+      // A launch from C may not know what the kernel declares.
+      if (detail::rarely(envelope.address != 0)) list_.fail(0, {CUVARARGS_DOES_NOT_FIT});
+    }
   }
 
   // Without __grid_constant__, whether a thread copies the list to its stack hangs on the
@@ -246,94 +287,108 @@ class varargs_reader {
   // With the parameter's own header, whose fields are constants. That of a live list summarizes no
   // group, so a kernel that only reads groups tests for a live list only when that has failed.
   CUVARARGS_INLINE detail::source as_given() const {
-    if (parameters_ == nullptr) return list_;
-    return list_.with({list_.base, detail::list_view::of(parameters_).header});
+    detail::source list = list_;
+    if (parameters_ != nullptr) list.header = detail::list_view::of(parameters_).header;
+    return list;
+  }
+
+  template <typename... Ts>
+  CUVARARGS_INLINE group_range<Ts...> unchecked_groups() const {
+    if (!declared_.holds_groups<Ts...>()) return {as_given(), next_.index};
+    return {list_, next_.index, declared_.are_inspected<Ts...>()};
+  }
+
+  template <typename... Ts>
+  CUVARARGS_INLINE bool are_checked(const group_range<Ts...>& groups) const {
+    return declared_.holds_groups<Ts...>() || groups.is_summarized();
   }
 
   // With the header that the list itself has.
   template <typename... Ts>
   CUVARARGS_INLINE group_range<Ts...> checked_groups() const {
-    list_.require_unchanged();
-    if (next_.index == 0) {
-      group_range<Ts...>::template check<true>(list_.base, list_.mailbox, 0);
-    } else {
-      group_range<Ts...>::template check<false>(list_.base, list_.mailbox, next_.index);
-    }
     detail::source list = as_given();
-    if (!list_.is_inline) list.fetch_header_if_live(elsewhere_);
+    if (list_.is_known) {
+      list_.require(group_range<Ts...>::check(list, next_));
+    } else {
+      list_.require_unchanged();
+      list_.require(group_range<Ts...>::check_out_of_line(list_.base, next_));
+      if (!list_.is_inline) list.fetch_header_if_live(elsewhere_);
+    }
     return {list, next_.index};
   }
 
   CUVARARGS_INLINE void require_index(size_t index) const {
     list_.require_version();
-    if (detail::rarely(index >= size())) list_.fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, size(), index});
+    list_.require_index(index);
   }
 
-  CUVARARGS_INLINE bool crowds_constant_cache(const cuvarargs_header& header) const {
-    return !list_.is_inline & (header.bytes > tuning::constant_cache_bytes) &
-           (detail::grid_width() >= tuning::blocks_in_two_waves);
-  }
-
-  // A generic load from the parameters misses the cache, where a constant load would not. So in
-  // reading one by one, which branches anyway, each load goes by the list's place.
-  template <typename Word>
-  CUVARARGS_INLINE Word fetch_word(size_t offset) const {
-#ifdef __CUDA_ARCH__
-    if (in_parameters_) {
-      Word word = detail::load<Word>(parameters_ + offset);
-      detail::keep_address_space(word);
-      return word;
-    }
-    return detail::load<Word>(elsewhere_ + offset);
-#else
-    return list_.fetch<Word>(offset);
-#endif
-  }
-
-  CUVARARGS_INLINE detail::located locate_next() const {
-    const size_t entry = list_.entry_offset(next_);
-    const auto place = fetch_word<detail::u64>(entry + 8);
-    return list_.locate_by(
-        {fetch_word<detail::u64>(entry), static_cast<u32>(place), static_cast<u32>(place >> 32)},
-        next_);
+  CUVARARGS_INLINE bool suits_constant_cache() const {
+    const bool crowds = (as_given().header.bytes > tuning::constant_cache_bytes) &
+                        (detail::grid_width() >= tuning::blocks_in_two_waves);
+    return list_.is_inline | (list_.in_parameters & !crowds);
   }
 
   template <typename T>
-  CUVARARGS_INLINE detail::result<T> decode_next(u32 offset) const {
-    constexpr detail::u64 type = detail::codec<T>::type;
-    if constexpr (detail::form_of(type) == CUVARARGS_FORM_VALUE &&
-                  (sizeof(T) == 4 || sizeof(T) == 8) && __is_trivially_copyable(T)) {
-      if constexpr (sizeof(T) == 8) {
-        return __builtin_bit_cast(T, fetch_word<detail::u64>(offset));
-      } else {
-        return __builtin_bit_cast(T, fetch_word<u32>(offset));
-      }
-    } else {
-      return detail::decode<T>({list_, next_.index, offset});
+  CUVARARGS_INLINE detail::argument checked_next() const {
+    if (declared_.holds<T>()) {
+      if (detail::rarely(declared_.is_at_end()))
+        list_.fail(0, {CUVARARGS_OUT_OF_ARGUMENTS, size(), size()});
+      return declared_.next<T>(list_, next_.index);
     }
+    require_index(next_.index);
+    const detail::located found = list_.locate(next_);
+    detail::require_type<T>(list_, next_.index, found.type);
+    return {list_, next_.index, found.offset};
+  }
+
+  CUVARARGS_INLINE void advance() {
+    list_.advance(next_);
+    declared_.advance();
+  }
+
+  CUVARARGS_INLINE void go_to_end() {
+    next_.index = list_.header.count;
+    declared_.go_to_end();
+  }
+
+  template <typename... Ts, typename Function>
+  CUVARARGS_INLINE void visit_all(const detail::source& list, Function& function) {
+    while (next_.index != list.header.count) visit_as(list, function, visited<Ts...>{});
+  }
+
+  // There is a next argument. `list` is the reader's, perhaps through another cache.
+  template <typename Function, typename... Ts>
+  CUVARARGS_INLINE decltype(auto) visit_as(const detail::source& list, Function& function,
+                                           detail::types<Ts...> /*types*/) {
+    list.require_unchanged();
+    const detail::located found = list.locate(next_);
+    return visit_first<detail::types<Ts...>, Ts...>(function, {list, next_.index, found.offset},
+                                                    found.type);
   }
 
   CUVARARGS_ANY_CALLER
   template <typename All, typename T, typename... Others, typename Function>
-  CUVARARGS_INLINE decltype(auto) visit_first(Function& function) {
-    if (!is<T>()) {
+  CUVARARGS_INLINE decltype(auto) visit_first(Function& function, const detail::argument& next,
+                                              detail::u64 type) {
+    if (!detail::reads_as<T>(next, type)) {
       if constexpr (sizeof...(Others) > 0) {
-        return visit_first<All, Others...>(function);
+        return visit_first<All, Others...>(function, next, type);
       } else {
-        list_.fail(next_.index, {CUVARARGS_TYPE_MISMATCH, 0, list_.locate(next_).type},
-                   detail::spelling_of<All>());
+        list_.fail(next.index, {CUVARARGS_TYPE_MISMATCH, 0, type}, detail::spelling_of<All>());
       }
     }
-    return function(next<T>());
+    detail::result<T> value = detail::codec<T>::decode(next);
+    advance();
+    return function(static_cast<detail::result<T>&&>(value));
   }
 
   detail::source list_{};
   detail::cursor next_;
+  detail::declared_place declared_;
   // `list_.base` again, by address space.
   const u8* parameters_ = nullptr;
   const u8* slab_ = nullptr;
   const u8* elsewhere_ = nullptr;
-  bool in_parameters_ = false;
   bool in_slab_ = false;
 };
 

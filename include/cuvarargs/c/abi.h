@@ -248,8 +248,9 @@ typedef struct cuvarargs_cpp_launch {
   size_t parameter_count;
   const cuvarargs_accepted_type* group;
   size_t group_size;
-  size_t once_size;    /* so many of `group` come once, and any others repeat */
-  size_t never_spills; /* 1 for an inline_varargs */
+  size_t once_size;        /* so many of `group` come once, and any others repeat */
+  size_t never_spills;     /* 1 for an inline_varargs */
+  cuvarargs_u64 inspected; /* 0, or a hash of the extents and strides that were checked */
 } cuvarargs_cpp_launch;
 
 typedef struct cuvarargs_arguments {

@@ -46,13 +46,17 @@ CUVARARGS_LOCAL cuvarargs_status with_bytes(const Use& use, Arguments&&... argum
   }
 }
 
-template <bool NeverSpills, typename Head, typename... Group>
-struct declaration;
-template <bool NeverSpills, typename... Head, typename... Group>
-struct declaration<NeverSpills, types<Head...>, Group...> {
+// Gives the library a list and what its kernel declares.
+template <typename Varargs, typename Head = typename declaration_of<Varargs>::head,
+          typename Group = typename declaration_of<Varargs>::group>
+struct declared_group;
+template <typename Varargs, typename... Head, typename... Group>
+struct declared_group<Varargs, types<Head...>, types<Group...>> {
+  using declared = declaration_of<Varargs>;
+
   // The library checks types. A view's extents and strides can only be checked by reading it.
   static void inspect([[maybe_unused]] cuvarargs_bytes list) {
-    if constexpr ((codec<Head>::inspects || ...) || (codec<Group>::inspects || ...)) {
+    if constexpr (declared::inspects) {
       varargs_reader reader = codec<varargs_reader>::open({list_view::of(list.data), 0});
       (reader.next<Head>(), ...);
       if constexpr (sizeof...(Group) != 0)
@@ -75,7 +79,7 @@ struct declaration<NeverSpills, types<Head...>, Group...> {
     launch.group = members;
     launch.group_size = sizeof...(Head) + sizeof...(Group);
     launch.once_size = sizeof...(Head);
-    launch.never_spills = NeverSpills ? 1 : 0;
+    launch.never_spills = declared::never_spills ? 1 : 0;
     cuvarargs_arguments arguments{sizeof arguments, {}, {}, nullptr, &launch, nullptr};
     if constexpr (is_sole<resident, Rest...>) {
       arguments.resident = (rest.get(), ...);
@@ -86,6 +90,8 @@ struct declaration<NeverSpills, types<Head...>, Group...> {
     } else {
       const auto submit_list = [&](cuvarargs_bytes bytes) {
         inspect(bytes);
+        constexpr u64 demands = typename declared::table{}.demands;
+        launch.inspected = demands;
         arguments.list = bytes;
         return submit(&arguments);
       };
@@ -93,19 +99,6 @@ struct declaration<NeverSpills, types<Head...>, Group...> {
     }
   }
 };
-
-template <bool NeverSpills, typename... Group>
-struct declaration_of : declaration<NeverSpills, types<>, Group...> {};
-template <bool NeverSpills, typename First, typename... Others, typename... Group>
-struct declaration_of<NeverSpills, once<First, Others...>, Group...>
-    : declaration<NeverSpills, types<First, Others...>, Group...> {};
-
-template <typename Parameter>
-struct declared_group;
-template <size_t Bytes, typename... Group>
-struct declared_group<basic_varargs<Bytes, Group...>> : declaration_of<false, Group...> {};
-template <size_t Bytes, typename... Group>
-struct declared_group<inline_varargs<Bytes, Group...>> : declaration_of<true, Group...> {};
 
 template <typename Varargs, typename... Ordinary>
 struct binder {
@@ -117,7 +110,7 @@ struct binder {
     const cuvarargs_bytes parameters[] = {{__builtin_addressof(ordinary), sizeof(Ordinary)}..., {}};
     return declared_group<Varargs>::submit_with(
         {0, symbol, find_function, architectures, cache_for(symbol), sizeof(kernel_cache),
-         parameters, sizeof...(Ordinary), nullptr, 0, 0, 0},
+         parameters, sizeof...(Ordinary), nullptr, 0, 0, 0, 0},
         submit, std::forward<Rest>(rest)...);
   }
 };

@@ -26,6 +26,20 @@ CUVARARGS_INLINE void keep_address_space([[maybe_unused]] Word& word) {
 #endif
 }
 
+// Keeps the load of `bytes`, which are whole words, in the same way.
+template <typename T>
+CUVARARGS_INLINE T load_apart(const u8* bytes) {
+  using word = choose<sizeof(T) == 4, u32, u64>;
+  struct {
+    word each[sizeof(T) / sizeof(word)];
+  } words;
+  for (size_t index = 0; index < sizeof(T) / sizeof(word); ++index) {
+    words.each[index] = reinterpret_cast<const word*>(bytes)[index];
+    keep_address_space(words.each[index]);
+  }
+  return __builtin_bit_cast(T, words);
+}
+
 // In `if (placed_later(condition))`, the else branch follows with no jump. ptxas orders branches by
 // how the condition is written, whatever __builtin_expect says, so this hides how it is written.
 CUVARARGS_INLINE bool placed_later(bool condition) {

@@ -4,7 +4,7 @@
 
 #include <cuvarargs/reader.cuh>
 
-__device__ inline unsigned element_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+#include "element_index.cuh"
 
 // Each computes out[i] = the sum of w[k] * x[k][i].
 
@@ -33,10 +33,10 @@ __global__ void blend_from_table(float* out, const terms<Capacity>* __restrict__
   blend(out, *given);
 }
 
-template <std::size_t Bytes>
+template <size_t Bytes>
 using term_list = cuvarargs::basic_varargs<Bytes, float, const float*>;
 
-template <std::size_t Bytes>
+template <size_t Bytes>
 __global__ void blend_with_rest(float* out, const __grid_constant__ term_list<Bytes> given) {
   cuvarargs::varargs_reader reader{given};
   float sum = 0;
@@ -51,7 +51,7 @@ __device__ __forceinline__ void blend_each(float* out, cuvarargs::varargs_reader
   out[element_index()] = sum;
 }
 
-template <std::size_t Bytes>
+template <size_t Bytes>
 __global__ void blend_with_for_each(float* out, const __grid_constant__ term_list<Bytes> given) {
   blend_each(out, cuvarargs::varargs_reader{given});
 }
@@ -77,11 +77,12 @@ __global__ void blend_after_bias(float* out, const __grid_constant__ Varargs giv
   out[element_index()] = sum;
 }
 
-template <std::size_t Bytes>
+template <size_t Bytes>
 using biased_terms = cuvarargs::inline_varargs<Bytes, cuvarargs::once<double>, float, const float*>;
 
-static __constant__ cuvarargs::slab<30000> bench_slab;
+[[maybe_unused]] static __constant__ cuvarargs::slab<30000> bench_slab;
 
-static __global__ void blend_from_slab(float* out, const __grid_constant__ term_list<96> given) {
+template <size_t Bytes>
+__global__ void blend_from_slab(float* out, const __grid_constant__ term_list<Bytes> given) {
   blend_each(out, cuvarargs::varargs_reader{given, bench_slab});
 }
