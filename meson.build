@@ -29,6 +29,7 @@ nvrtc_headers = files(
   'device/cuvarargs/batch/elementwise.cuh',
   'device/cuvarargs/batch/run_chunks.cuh',
   'device/cuvarargs/format/base.hpp',
+  'device/cuvarargs/format/described.hpp',
   'device/cuvarargs/format/error.hpp',
   'device/cuvarargs/format/format.h',
   'device/cuvarargs/format/identity.hpp',

@@ -11,6 +11,12 @@
 namespace {
 
 std::vector<std::string> json_rows;
+std::vector<std::string> json_figures;
+
+std::string against(double figure, double target) {
+  if (target == bench::no_target) return "";
+  return fmt::format("{:.3f} {}", target, figure <= target ? "met" : "MISS");
+}
 
 struct summary {
   double median;
@@ -54,20 +60,23 @@ void bench::compare(const std::string& what, double target, const method& how,
     return fmt::format("{:.4g} {} ±{:.0f}%", result.median, how.unit,
                        50 * result.spread / result.median);
   };
-  fmt::print(
-      "{:<52} {:>15} {:>15} {:6.3f} {:<11} {}{}\n", what, shown(results[0]), shown(results[best]),
-      ratio,
-      target == no_target ? "" : fmt::format("{:.3f} {}", target, ratio <= target ? "met" : "MISS"),
-      contenders[best].name,
-      contenders[0].registers == 0
-          ? ""
-          : fmt::format("; registers {} / {}, stack {}", contenders[0].registers,
-                        contenders[best].registers, contenders[0].stack));
+  fmt::print("{:<52} {:>15} {:>15} {:6.3f} {:<11} {}{}\n", what, shown(results[0]),
+             shown(results[best]), ratio, against(ratio, target), contenders[best].name,
+             contenders[0].registers == 0
+                 ? ""
+                 : fmt::format("; registers {} / {}, stack {}", contenders[0].registers,
+                               contenders[best].registers, contenders[0].stack));
   std::fflush(stdout);
   json_rows.push_back(fmt::format(
       R"(  {{"what": {:?}, "unit": "{}", "rounds": {}, "ratio": {:.3f}, "target": {}, "contenders": [{}]}})",
       what, how.unit, how.rounds, ratio,
       target == no_target ? "null" : fmt::format("{:.3f}", target), fmt::join(json, ", ")));
+}
+
+void bench::record(const std::string& what, double figure, const char* unit, double target) {
+  fmt::print("{:<52} {:.4g} {} {}\n", what, figure, unit, against(figure, target));
+  json_figures.push_back(
+      fmt::format(R"(  {{"what": {:?}, "unit": "{}", "figure": {:.4g}}})", what, unit, figure));
 }
 
 std::function<double(const bench::action&)> bench::back_to_back(int calls, int operations) {
@@ -109,14 +118,16 @@ int main(int argc, char** argv) try {
     run("launching", bench::launching);
     run("reading", bench::reading);
     run("declared", bench::declared);
+    run("programs", bench::programs);
     run("keeping", bench::keeping);
     run("graphs", bench::graphs);
     run("tensors", bench::tensors);
   }
   const char* card = has_gpu ? gpu.name : "no GPU, so only the host's benchmarks ran";
   const char* path = argc > 1 ? argv[1] : "benchmarks.json";
-  fmt::output_file(path).print("{{\"card\": {:?}, \"cuda\": {}, \"rows\": [\n{}\n]}}\n", card,
-                               CUDART_VERSION, fmt::join(json_rows, ",\n"));
+  fmt::output_file(path).print(
+      "{{\"card\": {:?}, \"cuda\": {}, \"rows\": [\n{}\n], \"figures\": [\n{}\n]}}\n", card,
+      CUDART_VERSION, fmt::join(json_rows, ",\n"), fmt::join(json_figures, ",\n"));
   fmt::print("Card: {}. Wrote {}.\n", card, path);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());

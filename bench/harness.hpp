@@ -33,6 +33,9 @@ inline constexpr double no_target = 0;
 void compare(const std::string& what, double target, const method& how,
              const std::vector<contender>& contenders);
 
+// A figure that has no contender. `target` is in its unit.
+void record(const std::string& what, double figure, const char* unit, double target);
+
 template <typename Work>
 double microseconds(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -53,6 +56,7 @@ void compiling();
 void launching();
 void reading();
 void declared();
+void programs();
 void keeping();
 void graphs();
 void tensors();

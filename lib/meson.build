@@ -12,11 +12,17 @@ library_sources = files(
   'abi/launch.cpp',
   'abi/memory.cpp',
   'abi/nvrtc.cpp',
+  'abi/program.cpp',
   'abi/push_format.cpp',
   'abi/read.cpp',
   'abi/records.cpp',
   'abi/types.cpp',
   'abi/watch.cpp',
+  'compile/disk_cache.cpp',
+  'compile/included_files.cpp',
+  'compile/kernel_source.cpp',
+  'compile/nvrtc.cpp',
+  'compile/ptx.cpp',
   'driver/check.cpp',
   'driver/driver.cpp',
   'driver/mailbox.cpp',
@@ -24,11 +30,14 @@ library_sources = files(
   'launch/finished_list.cpp',
   'launch/kept_list.cpp',
   'launch/kernel.cpp',
+  'launch/layout.cpp',
   'launch/list_argument.cpp',
   'launch/live_list.cpp',
   'launch/overlap.cpp',
   'launch/parameters.cpp',
   'launch/pointer_check.cpp',
+  'launch/program.cpp',
+  'launch/program_kernel.cpp',
   'launch/resident.cpp',
   'memory/context.cpp',
   'memory/graph_holds.cpp',
@@ -46,6 +55,10 @@ library_sources = files(
   'types/type_text.cpp',
 )
 
+library_flags = ['-DCUVARARGS_BUILD_TOOLKIT="@0@"'.format(cuda_include / '..')]
+# g++ 12 warns wrongly within fmt 9.
+library_flags += cpp.get_supported_arguments('-Wno-stringop-overflow')
+
 exports = meson.current_source_dir() / 'cuvarargs.map'
 libcuvarargs = shared_library(
   'cuvarargs',
@@ -54,7 +67,7 @@ libcuvarargs = shared_library(
   include_directories: public_includes,
   dependencies: [cuda_headers, dependency('fmt', version: '>=9'), threads, dl],
   # The version script hides all but the C ABI; these let the compiler rely on that.
-  cpp_args: ['-fno-semantic-interposition', '-fvisibility-inlines-hidden', '-fno-plt'],
+  cpp_args: ['-fno-semantic-interposition', '-fvisibility-inlines-hidden', '-fno-plt'] + library_flags,
   # CUDA may call a graph's destructors at any time, so dlclose must leave their code in place.
   link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
   link_depends: exports,

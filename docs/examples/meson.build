@@ -12,7 +12,7 @@ foreach name : [
   'two_dimensional',
 ]
   example = executable(name, nvcc_object.process(name + '.cu'), kwargs: cuda_program)
-  test('example ' + name, on_gpu, args: [has_gpu, example], suite: 'gpu')
+  test('example ' + name, on_gpu, args: [has_gpu, example], env: own_cache, suite: 'gpu')
 endforeach
 
 demo = executable('demo', nvcc_object.process('demo.cu'), kwargs: cuda_program)

@@ -1,48 +1,40 @@
 // Hashes each row of a table whose columns' types are known only at run time.
 #include "device_data.cuh"
 
+const char* source = R"(
+#include <cuvarargs/reader.cuh>
 using cuda::std::span;
-using null_mask = span<const unsigned>;  // a set bit is a null; empty if there are none
 
-__host__ __device__ size_t hash_row(cuvarargs::varargs_reader columns, size_t row) {
+__global__ void row_hash(size_t* hashes, const __grid_constant__ cuvarargs::varargs<> columns) {
   size_t hash = 0;
-  while (columns.remaining() > 0) {
-    const auto nulls = columns.next<null_mask>();
-    const bool is_null = !nulls.empty() && (nulls[row / 32] >> row % 32 & 1U) != 0;
-    columns.visit<span<const int>, span<const short>, span<const double>>([&](auto values) {
-      size_t bits = 0;
-      if (!is_null) memcpy(&bits, &values[row], sizeof values[row]);
-      hash = (hash ^ bits) * 0x100000001B3 + (is_null ? 1 : 0);
-    });
-  }
-  return hash;
-}
+  cuvarargs::varargs_reader reader{columns};
+  reader.visit_each<span<int>, span<short>, span<double>>([&](auto values) {
+    hash = (hash ^ size_t(values[threadIdx.x])) * 0x100000001B3;
+  });
+  hashes[threadIdx.x] = hash;
+})";
 
-__global__ void hash_rows(size_t* hashes, const __grid_constant__ cuvarargs::varargs<> columns) {
-  hashes[threadIdx.x] = hash_row(cuvarargs::varargs_reader{columns}, threadIdx.x);
-}
-
-int main() {
+// Each letter of the argument is a column: i for int, s for short, d for double.
+int main(int argc, char** argv) {
   constexpr unsigned rows = 64;
-  cuvarargs::list on_device;
-  cuvarargs::list on_host;
-  for (unsigned column = 0; column < 100; ++column) {
-    const auto add = [&](auto first) {
-      const std::vector<unsigned> nulls(column % 2 * rows / 32, column * 0x9E3779B9);
-      std::vector<decltype(first)> values(rows);
-      for (auto& value : values) value = first++;
-      on_device.push(to_device(nulls), to_device(values));
-      on_host.push(nulls, values);
-    };
-    if (column % 3 == 0) add(static_cast<int>(column));
-    if (column % 3 == 1) add(static_cast<short>(column));
-    if (column % 3 == 2) add(0.5 * column);
-  }
-  const auto hashes = to_device(std::vector<size_t>(rows));
-  cuvarargs::launch(hash_rows, {1, rows}, hashes.data(), on_device);
-
+  cuvarargs::list columns;
   std::vector<size_t> expected(rows);
-  for (size_t row = 0; row < rows; ++row)
-    expected[row] = hash_row(cuvarargs::varargs_reader{on_host}, row);
-  return to_host(hashes) == expected ? 0 : 1;
+  for (const char letter : std::string{argc > 1 ? argv[1] : "isddissid"}) {
+    const auto add = [&](auto first) {
+      std::vector<decltype(first)> values(rows);
+      for (unsigned row = 0; row < rows; ++row) {
+        values[row] = first++;
+        expected[row] = (expected[row] ^ static_cast<size_t>(values[row])) * 0x100000001B3;
+      }
+      columns.push(to_device(values));
+    };
+    letter == 'i' ? add(100000) : letter == 's' ? add(short{7}) : add(2.5);
+  }
+  size_t* hashes = to_device(std::vector<size_t>(rows)).data();
+
+  cuvarargs::program hash{source, "row_hash"};
+  cuvarargs::launch(hash, {1, rows}, hashes, columns);  // compiled for these columns' types
+
+  const bool is_right = to_host(cuda::std::span{hashes, rows}) == expected;
+  return is_right && hash.specialisations() == 1 ? 0 : 1;
 }

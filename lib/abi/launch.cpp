@@ -1,6 +1,7 @@
 // Launches and graph nodes: from checked parameters to the driver, with the list held meanwhile.
 #include "launch/parameters.hpp"
 #include "launch/pointer_check.hpp"
+#include "launch/program.hpp"
 #include "launch/resident.hpp"
 #include "memory/graph_holds.hpp"
 
@@ -8,9 +9,31 @@ using namespace cuvarargs::lib;
 
 namespace {
 
-kernel kernel_of(const cuvarargs_kernel* given, const cuvarargs_arguments& arguments) {
-  return arguments.from_cpp != nullptr ? kernel{*arguments.from_cpp}
-                                       : kernel{read_options(given, "kernel")};
+// check(kernel) throws if that refuses the launch.
+template <typename Check>
+kernel kernel_for_layout(const program& source, const given_arguments& arguments,
+                         const Check& check) {
+  const auto check_generic = [&](const program_kernel& generic) { check(kernel{generic}); };
+  const kept_list* kept = arguments.kept();
+  if (kept == nullptr)
+    return kernel{source.kernel_for(finished_list{arguments.list, "list"}, check_generic)};
+  const std::optional<list_view> values = kept->fixed_values();
+  return kernel{values ? source.kernel_for(*values, check_generic) : source.generic()};
+}
+
+kernel kernel_of(const cuvarargs_kernel* given, const given_arguments& arguments) {
+  if (arguments.from_cpp != nullptr) return kernel{*arguments.from_cpp};
+  const cuvarargs_kernel named = read_options(given, "kernel");
+  if (named.program == nullptr || count_given(named.function, named.kernel) != 0)
+    return kernel{named};
+  return kernel_for_layout(*named.program, arguments, [&](kernel generic) {
+    const parameters checked{generic, arguments, generic.home()};
+  });
+}
+
+void keep_if_captured(const kernel& target, const CUlaunchConfig& config) {
+  if (target.compiled() != nullptr && is_capturing(config.hStream))
+    target.compiled()->keep_for_graph();
 }
 
 // Calls add_node() with the list on the device, and has `graph` hold it from then on.
@@ -34,6 +57,7 @@ void add_with_list(CUgraph graph, context& here, parameters& packed, const AddNo
 template <typename Set>
 void set_node(const kernel& target, const CUlaunchConfig& config, parameters& packed,
               const Set& set) {
+  if (target.compiled() != nullptr) target.compiled()->keep_for_graph();
   const CUresult result =
       packed.submit(config, parameters::receiver::node, [&](void** each, void** extra) {
         const CUDA_KERNEL_NODE_PARAMS node{target.function(),
@@ -73,6 +97,7 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs
     kernel target = kernel_of(given, bound);
     context& here = target.home();
     parameters packed{target, bound, here};
+    keep_if_captured(target, config);
     const auto launch = [&] {
       const CUresult result =
           packed.submit(config, parameters::receiver::launch, [&](void** each, void** extra) {
@@ -90,6 +115,16 @@ cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* given, const cuvarargs
     if (packed.kept() == nullptr) return spill(here, packed.list().bytes(), *on, launch_with);
     const device_copy& copy = packed.kept()->copy_for(on);
     copy.use_on(*on, [&] { launch_with(copy.address()); });
+  });
+}
+
+cuvarargs_status cuvarargs_program_prepare(const cuvarargs_program* program,
+                                           const cuvarargs_arguments* arguments) {
+  return guarded([&] {
+    const given_arguments bound{arguments};
+    kernel_for_layout(*non_null(program, "program"), bound, [&](const kernel& generic) {
+      list_argument{bound, generic.home()}.require(generic.compiled()->description().declared());
+    });
   });
 }
 
@@ -113,6 +148,7 @@ cuvarargs_status cuvarargs_call(const cuvarargs_kernel* given, const cuvarargs_c
           const_cast<void*>(target.checked_argument(types, values, at, scratch[at.index]).data);
     }
     each[count] = nullptr;
+    keep_if_captured(target, config);
     const CUresult result = cuda().cuLaunchKernelEx(&config, target.function(), each, nullptr);
     if (result == CUDA_ERROR_INVALID_VALUE) target.require_count(count, false, true);
     if (result != CUDA_SUCCESS) fail_to_launch(result, target, config);

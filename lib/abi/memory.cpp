@@ -118,7 +118,7 @@ cuvarargs_status cuvarargs_memory_usage(cuvarargs_memory* usage) {
 cuvarargs_status cuvarargs_trim() {
   return guarded([] {
     const relaxed_capture relaxed;
-    context::current().blocks().trim();
+    context::current().trim();
   });
 }
 

@@ -1,10 +1,9 @@
-// Hands NVRTC the device headers, which are built into the library so that no path is needed.
+// Hands NVRTC the device headers, for callers who compile by themselves.
 #include <map>
 #include <mutex>
 #include <vector>
 
-#include "embedded_headers.hpp"
-#include "types/failure.hpp"
+#include "compile/nvrtc.hpp"
 
 using namespace cuvarargs::lib;
 
@@ -37,8 +36,8 @@ const option_set& options_for(const char* include) {
 cuvarargs_status cuvarargs_nvrtc(const char* cuda_include, cuvarargs_nvrtc_inputs* inputs) {
   return guarded([&] {
     write_results(inputs, "inputs",
-                  {sizeof *inputs, static_cast<int>(std::size(embedded_names)), embedded_sources,
-                   embedded_names, cuda_include == nullptr ? 2 : 4,
+                  {sizeof *inputs, static_cast<int>(own_headers().count), own_headers().sources,
+                   own_headers().names, cuda_include == nullptr ? 2 : 4,
                    options_for(cuda_include == nullptr ? "" : cuda_include).options});
   });
 }

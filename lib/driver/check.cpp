@@ -37,18 +37,6 @@ void throw_if_trapped(int code, CUcontext context = nullptr) {
   if (newest != nullptr && newest->has_fault()) newest->throw_fault();
 }
 
-int gpu_architecture() {
-  CUdevice device = 0;
-  check(cuda().cuCtxGetDevice(&device), "finding the GPU");
-  const auto attribute = [&](CUdevice_attribute which) {
-    int value = 0;
-    check(cuda().cuDeviceGetAttribute(&value, which, device), "finding the GPU's architecture");
-    return value;
-  };
-  return 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-}
-
 [[noreturn]] void fail_for_architecture(const char* architectures) {
   std::string built;
   for (const std::string_view each : split_items(architectures == nullptr ? "" : architectures)) {
@@ -61,6 +49,19 @@ int gpu_architecture() {
 }
 
 }  // namespace
+
+int gpu_attribute(CUdevice_attribute which) {
+  CUdevice device = 0;
+  int value = 0;
+  check(cuda().cuCtxGetDevice(&device), "finding the GPU");
+  check(cuda().cuDeviceGetAttribute(&value, which, device), "asking about the GPU");
+  return value;
+}
+
+int gpu_architecture() {
+  return 10 * gpu_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         gpu_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
 
 void fail_to_start(CUresult result, const char* detail) {
   throw_if_cannot_start(result, detail);

@@ -5,6 +5,10 @@
 
 namespace cuvarargs::lib {
 
+// Of the current context's GPU. The second gives 90 for sm_90.
+int gpu_attribute(CUdevice_attribute which);
+int gpu_architecture();
+
 // For when the driver cannot be asked about the error.
 [[noreturn]] void fail_to_start(CUresult result, const char* detail);
 

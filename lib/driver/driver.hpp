@@ -47,11 +47,15 @@
   X(cuEventRecord)                     \
   X(cuEventQuery)                      \
   X(cuEventSynchronize)                \
+  X(cuModuleLoadData)                  \
+  X(cuModuleGetFunction)               \
+  X(cuModuleUnload)                    \
   X(cuKernelGetFunction)               \
   X(cuFuncLoad)                        \
   X(cuFuncGetName)                     \
   X(cuFuncGetParamInfo)                \
   X(cuFuncGetAttribute)                \
+  X(cuFuncSetAttribute)                \
   X(cuLaunchKernelEx)                  \
   X(cuUserObjectCreate)                \
   X(cuUserObjectRelease)               \

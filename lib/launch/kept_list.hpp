@@ -23,6 +23,8 @@ class kept_list {
   virtual cuvarargs_header header() const = 0;
   // Throws unless a kernel that declares `group` takes the list.
   virtual void check(const declared_group& group) const = 0;
+  // All from its entries on, if that is small and cannot change.
+  virtual std::optional<list_view> fixed_values() const { return std::nullopt; }
   // A graph has a node that gives the list to a kernel that declares `group`.
   virtual void note_node(const declared_group& /*group*/) const {}
   // The copy that work on `on`, or with none a graph, can read without waiting for another stream.

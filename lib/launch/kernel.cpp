@@ -5,10 +5,10 @@
 #include <cuvarargs/format/tuning.hpp>
 #include <cuvarargs/format/type_rules.hpp>
 
+#include "launch/program.hpp"
 #include "messages/fault_text.hpp"
 
 namespace cuvarargs::lib {
-namespace {
 
 // Spares a launch the lock on the signatures, and the driver's slow answer past the last parameter.
 struct recent_kernel {
@@ -18,16 +18,17 @@ struct recent_kernel {
   size_t count;
   kernel_layout layout;  // if its function is set
 };
-thread_local recent_kernel recent_kernels[31];
-
-}  // namespace
 
 kernel::kernel(const cuvarargs_kernel& given)
     : function_(given.function), stated_(given.signature), mangled_types_(given.mangled_types) {
-  if ((function_ == nullptr) == (given.kernel == nullptr)) {
-    fail(CUVARARGS_INVALID_ARGUMENT, "set one of `kernel.function` and `kernel.kernel`");
+  if (count_given(given.function, given.kernel, given.program) != 1) {
+    fail(CUVARARGS_INVALID_ARGUMENT,
+         "set one of `kernel.function`, `kernel.kernel` and `kernel.program`; a program that was "
+         "moved from is empty");
   }
-  if (function_ == nullptr) {
+  if (given.program != nullptr) {
+    *this = kernel{given.program->generic()};
+  } else if (function_ == nullptr) {
     check(cuda().cuKernelGetFunction(&function_, given.kernel), "loading the kernel");
   }
 }
@@ -62,7 +63,7 @@ void kernel::remember(kernel_layout& layout, size_t ordinary_count) {
 }
 
 kernel::extent kernel::list_parameter(size_t index) const {
-  if (layout_ != nullptr) return parameter(index);
+  if (layout_ != nullptr || compiled_ != nullptr) return parameter(index);
   const extent place = ask_for_parameter(index);
   if (place.size <= sizeof(cuvarargs_envelope) || place.size % 16 != 0) {
     fail(CUVARARGS_SIZE_MISMATCH, "parameter {} of {} has {} bytes, so it is no cuvarargs::varargs",
@@ -101,35 +102,65 @@ size_t kernel::count_parameters() const {
   }
 }
 
-const signature& kernel::require_count(size_t given, bool takes_list, bool afresh) {
+recent_kernel& kernel::learn(std::optional<size_t> count, bool afresh) const {
   using origin = signature::origin;
+  thread_local recent_kernel recent_kernels[31];
   const bool stated = stated_ != nullptr;
   const bool is_mangled = !stated && mangled_types_ != nullptr;
   const origin from = stated ? origin::stated : is_mangled ? origin::mangled_types : origin::name;
   const char* const text[] = {stated || is_mangled ? stated_ : raw_name(), nullptr};
   const char* const* key = is_mangled ? mangled_types_ : text;
-  const size_t trailing = takes_list ? 1 : 0;
   recent_kernel& recent =
       recent_kernels[reinterpret_cast<u64>(function_) % std::size(recent_kernels)];
-  if (afresh || recent.function != function_ || recent.count != given + trailing ||
+  if (afresh || recent.function != function_ || recent.count != count.value_or(recent.count) ||
       !recent.parsed->was_parsed_from(key, from)) {
     const signature& parsed = signature::of(key, from);
-    const size_t count = count_parameters();
-    const bool is_misread = !stated && parsed.parameters.size() != count;
-    recent = {function_, &parsed, is_misread ? &signature::unknown() : &parsed, count, {}};
+    const size_t found = count_parameters();
+    const bool is_misread = !stated && parsed.parameters.size() != found;
+    recent = {function_, &parsed, is_misread ? &signature::unknown() : &parsed, found, {}};
   }
+  return recent;
+}
 
-  const signature& types = *recent.types;
-  if (takes_list && (recent.count == 0 ||
-                     (types.from == origin::name && !types.parameters.back().is_varargs()))) {
+declared_group kernel::declared(const signature& types) const {
+  if (compiled_ != nullptr) return compiled_->description().declared();
+  if (!types.ends_in_list()) return {};
+  const declared_types& spelled = types.parameters.back().declared();
+  return {spelled.members.data(), static_cast<u32>(spelled.members.size()), spelled.once,
+          types.parameters.back().never_spills(), &spelled};
+}
+
+cuvarargs_parameters kernel::describe() const {
+  const recent_kernel* recent = compiled_ != nullptr ? nullptr : &learn(std::nullopt, false);
+  const signature& types = recent != nullptr ? *recent->types : *compiled_->description().types;
+  const size_t count = recent != nullptr ? recent->count : compiled_->description().parameter_count;
+  // A stated signature may leave the list out.
+  const bool lacks_list =
+      types.from == signature::origin::stated && types.parameters.size() + 1 == count;
+  const bool ends_in_list = recent != nullptr ? lacks_list || types.ends_in_list()
+                                              : compiled_->description().ends_in_list;
+  const bool has_types = types.parameters.size() + (lacks_list ? 1 : 0) == count;
+  const declared_group group = declared(types);
+  return {sizeof(cuvarargs_parameters),
+          count,
+          ends_in_list ? 1U : 0U,
+          has_types ? types.spelled_types.data() : nullptr,
+          group.members,
+          group.size,
+          group.once};
+}
+
+// `may_end_in_list` unless it is known not to.
+void kernel::require_arguments(const signature& types, size_t count, bool may_end_in_list,
+                               size_t given, bool takes_list) const {
+  if (takes_list && (count == 0 || !may_end_in_list)) {
     fail(CUVARARGS_TYPE_MISMATCH,
          "the last parameter of {} is not a cuvarargs::varargs: launch it with cuvarargs_call",
          name());
   }
-  const size_t expected = recent.count - trailing;
-  const bool states_list =
-      takes_list && !types.parameters.empty() && types.parameters.back().is_varargs();
-  if (stated && types.parameters.size() != expected + (states_list ? 1 : 0)) {
+  const size_t expected = count - (takes_list ? 1 : 0);
+  const bool states_list = takes_list && types.ends_in_list();
+  if (stated_ != nullptr && types.parameters.size() != expected + (states_list ? 1 : 0)) {
     fail(CUVARARGS_COUNT_MISMATCH, "{} has {} ordinary parameters, and the stated signature has {}",
          name(), expected, types.parameters.size());
   }
@@ -137,6 +168,19 @@ const signature& kernel::require_count(size_t given, bool takes_list, bool afres
     fail(CUVARARGS_COUNT_MISMATCH, "{}: expected {} arguments{}, found {}", name(), expected,
          takes_list ? " before the list" : "", given);
   }
+}
+
+const signature& kernel::require_count(size_t given, bool takes_list, bool afresh) {
+  if (compiled_ != nullptr) {
+    const kernel_description& known = compiled_->description();
+    require_arguments(*known.types, known.parameter_count, known.ends_in_list, given, takes_list);
+    return *known.types;
+  }
+  recent_kernel& recent = learn(given + (takes_list ? 1 : 0), afresh);
+  const signature& types = *recent.types;
+  require_arguments(types, recent.count,
+                    types.from != signature::origin::name || types.ends_in_list(), given,
+                    takes_list);
   if (takes_list && recent.layout.function != nullptr) {
     layout_ = &recent.layout;
   } else if (takes_list && types.fixes_layout() && given < std::size(recent.layout.offsets)) {

@@ -4,8 +4,7 @@
 #include <cuvarargs/format/list_view.hpp>
 
 #include "driver/check.hpp"
-#include "memory/context.hpp"
-#include "types/signature.hpp"
+#include "launch/program_kernel.hpp"
 
 namespace cuvarargs::lib {
 
@@ -20,11 +19,16 @@ struct kernel_layout {
 
 class kernel {
  public:
+  // Of a program, its generic kernel.
   explicit kernel(const cuvarargs_kernel& given);
+  explicit kernel(const program_kernel& compiled)
+      : function_(compiled.function()), compiled_(&compiled), home_(&compiled.home()) {}
   // From a C++ header. It starts CUDA if need be.
   explicit kernel(const cuvarargs_cpp_launch& from_cpp);
 
   CUfunction function() const { return function_; }
+  // Null unless it is a program's.
+  const program_kernel* compiled() const { return compiled_; }
   context& home() const { return home_ != nullptr ? *home_ : context::current(); }
 
   struct extent {
@@ -34,6 +38,8 @@ class kernel {
   // With no layout in hand this asks the driver each time, as a handle can come back as another
   // kernel.
   extent parameter(size_t index) const {
+    if (compiled_ != nullptr)
+      return {compiled_->places()[index].first, compiled_->places()[index].second};
     return layout_ != nullptr ? extent{layout_->offsets[index], layout_->sizes[index]}
                               : ask_for_parameter(index);
   }
@@ -44,6 +50,11 @@ class kernel {
   // Throws unless the kernel has `given` parameters, and then a varargs if `takes_list`.
   // What it found is remembered, unless `afresh`.
   const signature& require_count(size_t given, bool takes_list, bool afresh = false);
+
+  // What its list must be. `types` are those that require_count gave.
+  declared_group declared(const signature& types) const;
+
+  cuvarargs_parameters describe() const;
 
   // The bytes for the parameter that argument `at` fills; throws if its type or size is wrong.
   // They may lie in `scratch`.
@@ -85,8 +96,14 @@ class kernel {
 
   const char* raw_name() const;
   size_t count_parameters() const;
+  // From this thread's memory, unless `afresh` or that has another `count` of parameters than is
+  // given.
+  struct recent_kernel& learn(std::optional<size_t> count, bool afresh) const;
+  void require_arguments(const signature& types, size_t count, bool may_end_in_list, size_t given,
+                         bool takes_list) const;
 
   CUfunction function_ = nullptr;
+  const program_kernel* compiled_ = nullptr;
   const char* stated_ = nullptr;
   const char* const* mangled_types_ = nullptr;
   const kernel_layout* layout_ = nullptr;

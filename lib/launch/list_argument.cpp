@@ -5,19 +5,15 @@
 #include "launch/resident.hpp"
 
 namespace cuvarargs::lib {
-namespace {
 
-const kept_list* kept_list_of(const cuvarargs_arguments& given) {
-  const auto count = [](const void* source) { return source != nullptr ? 1 : 0; };
-  if (count(given.list.data) + count(given.resident) + count(given.live_list) != 1) {
+const kept_list* given_arguments::kept() const {
+  if (count_given(list.data, resident, live_list) != 1) {
     fail(CUVARARGS_INVALID_ARGUMENT,
          "give one list, resident or live list; one that was moved from is empty");
   }
-  if (given.resident != nullptr) return given.resident;
-  return given.live_list;
+  if (resident != nullptr) return resident;
+  return live_list;
 }
-
-}  // namespace
 
 given_arguments::given_arguments(const cuvarargs_arguments* given)
     : cuvarargs_arguments(read_options(given, "arguments")) {
@@ -25,7 +21,7 @@ given_arguments::given_arguments(const cuvarargs_arguments* given)
 }
 
 list_argument::list_argument(const given_arguments& given, const context& here)
-    : kept_(kept_list_of(given)), mailbox_(here.mailbox_address()) {
+    : kept_(given.kept()), mailbox_(here.mailbox_address()) {
   if (kept_ != nullptr) {
     kept_->require_home(here);
   } else {
@@ -71,10 +67,26 @@ size_t list_argument::write(u8* varargs, size_t size) const {
   cuvarargs_envelope envelope{mailbox_, 0, kept_ != nullptr ? kept_->header() : list_.header};
   stamp(envelope);
   std::memcpy(varargs, &envelope, sizeof envelope);
+  if (known_ != nullptr) return write_values(varargs, size);
   if (!fits(size)) return sizeof envelope;
   const size_t body = list_.header.bytes - sizeof(cuvarargs_header);
   std::memcpy(varargs + sizeof envelope, list_.base + sizeof(cuvarargs_header), body);
   return sizeof envelope + body;
+}
+
+// As format/known_layout.hpp has it.
+size_t list_argument::write_values(u8* varargs, size_t size) const {
+  const cuvarargs_header& known = known_->known_header();
+  if (!known_values_fit(known, size)) return sizeof(cuvarargs_envelope);
+  const list_view list =
+      kept_ != nullptr ? kept_->fixed_values().value_or(list_view{}) : list_view{list_};
+  const u8* end = list.values + list.header.bytes;
+  u8* next = std::copy(end - known.lane_ends[4], end, varargs + sizeof(cuvarargs_envelope));
+  next = std::fill_n(next, known_value_bytes(known) - known.lane_ends[4], 0);
+  if (fits(size))
+    next = std::copy(list.base + sizeof(cuvarargs_header), list.base + list.header.entries_offset,
+                     next);
+  return next - varargs;
 }
 
 }  // namespace cuvarargs::lib

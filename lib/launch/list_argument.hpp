@@ -3,6 +3,7 @@
 
 #include "launch/finished_list.hpp"
 #include "launch/kept_list.hpp"
+#include "launch/layout.hpp"
 
 namespace cuvarargs::lib {
 
@@ -12,6 +13,9 @@ class given_arguments : public cuvarargs_arguments {
   explicit given_arguments(const cuvarargs_arguments* given);
   given_arguments(const given_arguments&) = delete;
   given_arguments& operator=(const given_arguments&) = delete;
+
+  // Null if the list is given as bytes.
+  const kept_list* kept() const;
 
  private:
   cuvarargs_cpp_launch from_cpp_;
@@ -30,9 +34,15 @@ class list_argument {
 
   // Parameters are aligned to 16 and no more.
   bool fits(size_t varargs_size) const {
+    const u32 bytes = known_ == nullptr
+                          ? list_.header.bytes
+                          : list_.header.entries_offset + known_value_bytes(known_->known_header());
     return kept_ == nullptr && list_.header.is_over_aligned == 0 &&
-           offsetof(cuvarargs_envelope, header) + list_.header.bytes <= varargs_size;
+           offsetof(cuvarargs_envelope, header) + bytes <= varargs_size;
   }
+
+  // From now on, for a kernel that was compiled for the list's layout, unless that is null.
+  void pack_for(const layout* known) { known_ = known; }
 
   // Throws unless the list is what the kernel declares.
   void require(const declared_group& group);
@@ -49,7 +59,10 @@ class list_argument {
   size_t write(u8* varargs, size_t size) const;
 
  private:
+  size_t write_values(u8* varargs, size_t size) const;
+
   const kept_list* kept_;
+  const layout* known_ = nullptr;
   finished_list list_;
   declared_group group_;
   u64 inspected_ = 0;

@@ -9,6 +9,7 @@ parameters::parameters(kernel& target, const given_arguments& given, const conte
   put_ordinary(given);
   varargs_ = target.list_parameter(ordinary_count_);
   require_room(varargs_.size);
+  if (target.compiled() != nullptr) pack_for(target.compiled()->known());
   std::memset(bytes_ + used_, 0, varargs_.offset - used_);
   used_ = varargs_.offset + write(bytes_ + varargs_.offset, varargs_.size);
 }
@@ -41,11 +42,7 @@ void parameters::put_ordinary(const cuvarargs_arguments& arguments) {
   check_addresses(values);
   ordinary_count_ = values.header.count;
   const signature& types = target_.require_count(ordinary_count_, true);
-  if (!types.parameters.empty() && types.parameters.back().is_varargs()) {
-    const declared_types& declared = types.parameters.back().declared();
-    require({declared.members.data(), static_cast<u32>(declared.members.size()), declared.once,
-             types.parameters.back().never_spills(), &declared});
-  }
+  require(target_.declared(types));
   for (cursor at; at.index < ordinary_count_; values.advance(at)) {
     cuvarargs_reference scratch;
     put_ordinary(at.index, target_.checked_argument(types, values, at, scratch));

@@ -1,5 +1,6 @@
 #include "launch/resident.hpp"
 
+#include "launch/layout.hpp"
 #include "launch/pointer_check.hpp"
 #include "memory/graph_holds.hpp"
 
@@ -37,7 +38,9 @@ resident::resident(context& here, const list_view& list, const cuvarargs_destina
                    std::optional<stream> on)
     : kept_list(here, "resident"),
       header_(list.header),
-      types_(list.base + header_.entries_offset, header_.names_offset - header_.entries_offset),
+      tables_(list.base + header_.entries_offset,
+              (layout::is_small(header_) ? header_.bytes : header_.names_offset) -
+                  header_.entries_offset),
       wanted_(destination.placement),
       upload_stream_id_(on ? on->id : ~u64{0}) {
   check_destination(destination, list);
@@ -127,11 +130,14 @@ cuvarargs_placement resident::placement() const {
              : CUVARARGS_DEVICE_BUFFER;
 }
 
-void resident::check(const declared_group& group) const {
-  list_view types{types_.data(), header_};
-  types.header.names_offset -= header_.entries_offset;
-  types.header.entries_offset = 0;
-  group.check(types);
+list_view resident::tables() const {
+  return {to_pointer(reinterpret_cast<u64>(tables_.data()) - header_.entries_offset), header_};
+}
+
+void resident::check(const declared_group& group) const { group.check(tables()); }
+
+std::optional<list_view> resident::fixed_values() const {
+  return layout::is_small(header_) ? std::optional{tables()} : std::nullopt;
 }
 
 }  // namespace cuvarargs::lib

@@ -23,6 +23,7 @@ class resident : public kept_list {
 
   cuvarargs_header header() const final { return header_; }
   void check(const declared_group& group) const final;
+  std::optional<list_view> fixed_values() const final;
   const device_copy& copy_for(std::optional<stream> on) const final;
 
  protected:
@@ -36,10 +37,11 @@ class resident : public kept_list {
     std::atomic<bool> is_made{false};
   };
 
+  list_view tables() const;
   void try_to_move_in(std::optional<stream> on) const;
 
   cuvarargs_header header_;
-  list_bytes types_;  // the entries and runs
+  list_bytes tables_;  // the entries and runs; if the layout is small, all that follows too
   cuvarargs_placement wanted_;
   address_range place_;
   u64 upload_stream_id_;

@@ -64,6 +64,19 @@ void context::open() {
   blocks_.memory().open();
 }
 
+void context::unload_later(CUmodule module) {
+  const std::lock_guard lock{modules_mutex_};
+  idle_modules_.push_back(module);
+}
+
+void context::trim() {
+  std::unique_lock lock{modules_mutex_};
+  const std::vector<CUmodule> idle = std::exchange(idle_modules_, {});
+  lock.unlock();
+  blocks_.trim();
+  for (CUmodule module : idle) check(cuda().cuModuleUnload(module), "unloading a program");
+}
+
 stream context::copy_stream() const {
   thread_local unsigned turn = 0;
   return copy_streams_[turn++ % std::size(copy_streams_)];

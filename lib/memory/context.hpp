@@ -34,6 +34,11 @@ class context {
   // capturing. Throws unless it belongs to this context, or to one of its green contexts.
   std::optional<stream> enter(CUstream handle);
 
+  // For a module that nothing will launch again. It makes no CUDA call.
+  void unload_later(CUmodule module);
+  // Waits for the GPU, then unloads those and frees what is cached.
+  void trim();
+
   bool owns(CUstream handle) const;
   // Throws unless `what`, a resident or a live list made in `home`, can be used here.
   void require_own(const context& home, const char* what) const;
@@ -53,6 +58,8 @@ class context {
   std::atomic<u64> last_spilled_{0};
   std::atomic<u64> spills_in_a_row_{0};
   pool blocks_;
+  std::mutex modules_mutex_;
+  std::vector<CUmodule> idle_modules_;
 };
 
 }  // namespace cuvarargs::lib

@@ -110,7 +110,11 @@ std::string spelled_name(std::string_view function) {
   std::string_view name = trimmed(function.substr(equals + 1));
   take_suffix(name, "]");
   if (take_prefix(name, "cuvarargs::detail::types<")) take_suffix(name, ">");
-  return plain_class_name(name);
+  std::string plain = plain_class_name(name);
+  // Compilers spell a span's dynamic extent in different ways.
+  for (size_t at = 0; (at = plain.find(", 18446744073709551615", at)) != std::string::npos;)
+    plain.erase(at, plain.find_first_of(",>", at + 1) - at);
+  return plain;
 }
 
 std::string describe_mismatch(const std::string& expected, u64 expected_type, u64 found_type) {

@@ -6,7 +6,7 @@ namespace cuvarargs::lib {
 namespace {
 
 // An array, so that it still works while its thread or the process is ending.
-thread_local char last_message[2048];
+thread_local char last_message[8192];
 
 cuvarargs_status report(cuvarargs_status status, const char* message) {
   last_message[std::string_view{message}.copy(last_message, sizeof last_message - 1)] = '\0';

@@ -39,6 +39,12 @@ T* non_null(T* pointer, const char* name) {
   return pointer;
 }
 
+// How many are not null.
+template <typename... Ts>
+int count_given(const Ts*... pointers) {
+  return (0 + ... + (pointers != nullptr ? 1 : 0));
+}
+
 // An option struct may come from an earlier release, and be shorter; or from a later one.
 inline size_t checked_struct_size(const void* given, const char* name) {
   const size_t size = *static_cast<const size_t*>(non_null(given, name));

@@ -186,6 +186,16 @@ std::unique_ptr<signature> signature::parse(std::vector<std::string> texts, orig
     for (const std::string& each : types->texts)
       add_compiled(*types, demangled(each.c_str()), false);
   }
+  if (const std::string name =
+          kind == origin::function_type ? demangled(types->texts.front().c_str()) : "";
+      !name.empty()) {
+    types->from = origin::name;
+    for (const std::string_view each :
+         split_items(parameter_list({name.data(), name.rfind(')') + 1})))
+      add_compiled(*types, each, false);
+  }
+  for (const parameter_type& each : types->parameters)
+    types->spelled_types.push_back(each.class_name().empty() ? each.type() : 0);
   return types;
 }
 

@@ -50,16 +50,20 @@ class parameter_type {
 };
 
 struct signature {
-  enum class origin : u8 { unknown, name, stated, mangled_types };
+  enum class origin : u8 { unknown, name, stated, mangled_types, function_type };
 
   // What it was parsed from.
   origin source = origin::unknown;
   std::vector<std::string> texts;
-  // How far it can be trusted: mangled types count as a name.
+  // How far it can be trusted: mangled types and a function's type count as a name.
   origin from = origin::unknown;
   std::deque<parameter_type> parameters;
+  // Each one's type, or 0 where its spelling does not give that.
+  std::vector<u64> spelled_types;
   // For each parameter of a C++ name, the value type that needs no further check, or none.
   std::vector<u64> exact_types;
+
+  bool ends_in_list() const { return !parameters.empty() && parameters.back().is_varargs(); }
 
   // A T* counts as a const T*.
   bool is_exactly(size_t index, u64 found) const {

@@ -23,5 +23,16 @@ nvrtc_tests = executable(
 )
 test('nvrtc', nvrtc_tests, protocol: 'tap', timeout: 120)
 
+program_tests = executable(
+  'program_tests',
+  'programs.cpp',
+  cpp_args: tests_folder,
+  include_directories: '..',
+  dependencies: [cuvarargs_dep, threads],
+  link_with: [tap_main, simulated_driver],
+  override_options: 'optimization=0',
+)
+test('programs', program_tests, env: own_cache, protocol: 'tap', timeout: 300, priority: 1)
+
 test('mistakes', python, args: [files('mistakes.py'), 'g++', host_flags], protocol: 'tap', timeout: 300)
 test('registers and loads', python, args: [files('resources.py'), nvcc.full_path(), '-std=c++17', nvcc_includes], timeout: 120)

@@ -36,7 +36,7 @@ class loaded_library {
   // One thread, through the C ABI.
   void launch(const char* name, const cuvarargs::list& parameters,
               const cuvarargs::list& values) const {
-    const cuvarargs_kernel target{sizeof target, nullptr, kernel(name), nullptr, nullptr};
+    const cuvarargs_kernel target = cuvarargs::driver_kernel{kernel(name)}.get();
     const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
     const cuvarargs_arguments arguments{sizeof arguments,
                                         cuvarargs::detail::bytes_of(parameters),

@@ -8,13 +8,16 @@ gpu_tests = executable(
   nvcc_object.process('apply.cu', 'call.cu', 'graphs.cu', 'green_contexts.cu', 'jit.cu', 'launch.cu', 'records.cu', 'residents.cu'),
   nvcc_object.process('types.cu', extra_args: '--expt-relaxed-constexpr'),  # for Eigen
   nvcc_object.process(anywhere, extra_args: ['-x', 'cu']),
+  'programs.cpp',
   heap,
   needs_gpu,
+  cpp_args: tests_folder,
+  override_options: 'optimization=0',
   link_with: tap_main,
   kwargs: gpu_test,
 )
 # Alone, since one case fills the GPU.
-test('gpu', gpu_tests, protocol: 'tap', suite: 'gpu', is_parallel: false, timeout: 600)
+test('gpu', gpu_tests, env: own_cache, protocol: 'tap', suite: 'gpu', is_parallel: false, timeout: 600)
 
 compute_sanitizer = find_program('compute-sanitizer', required: false)
 if compute_sanitizer.found()
@@ -24,7 +27,7 @@ if compute_sanitizer.found()
     'gpu under compute-sanitizer',
     compute_sanitizer,
     args: [sanitizer_options, gpu_tests, '--test-suite-exclude=unsanitized'],
-    env: {'SANITIZED': '1'},
+    env: own_cache + {'SANITIZED': '1'},
     protocol: 'tap',
     suite: ['gpu', 'long'],
     timeout: 1800,
@@ -88,7 +91,7 @@ programs += {
   'SECOND_PLUGIN': shared_module('second_plugin', parts['plugin10'], kwargs: cuda_program),
 }
 
-paths = {}
+paths = own_cache
 needed = []
 foreach variable, program : programs
   paths += {variable: program.full_path()}

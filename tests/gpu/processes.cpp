@@ -114,6 +114,12 @@ TEST_CASE("a child kernel reads a list_ref, and a list that its parent made") {
   CHECK(output_of("\"$CHILD_KERNEL\"") == "3 30 299\n");
 }
 
+TEST_CASE("a read that only some threads make faults alike in a program's two kernels") {
+  const std::string fault = "10 argument 1: expected float, found double (its name is \"rate\")\n";
+  CHECK(scenario("programs-fault-alike") == "1 " + fault);
+  CHECK(output_of("GENERIC=1 \"$SCENARIOS\" programs-fault-alike") == "0 " + fault);
+}
+
 TEST_CASE("V13: a record crosses from one shared library to another, unless its fields differ") {
   CHECK(scenario("records-between-plugins") ==
         "-10 argument 1: swapped: expected field 0 to be high, found low\n101 \n");

@@ -59,8 +59,7 @@ TEST_CASE("R4: a kernel reads records in every placement") {
 }
 
 TEST_CASE(
-    "NVRTC reads a record through a twin of the host's struct, and a launch from C checks the "
-    "group") {
+    "NVRTC reads a record through a twin of the host's struct, and a driver's kernel is checked") {
   const device_array<double> out{1};
   const std::string cubin = compile_with_nvrtc(R"(
     #include <cuvarargs/reader.cuh>
@@ -73,21 +72,18 @@ TEST_CASE(
     })",
                                                gpu_architecture());
   CUmodule module = nullptr;
-  cuvarargs_kernel kernel{sizeof kernel, nullptr, nullptr, nullptr, nullptr};
+  cuvarargs_kernel kernel{sizeof kernel, nullptr, nullptr, nullptr, nullptr, nullptr};
   REQUIRE(DRIVER(cuModuleLoadData)(&module, cubin.data()) == CUDA_SUCCESS);
   REQUIRE(DRIVER(cuModuleEnumerateFunctions)(&kernel.function, 1, module) == CUDA_SUCCESS);
   cuvarargs::detail::check(cuvarargs_warm_up(&kernel, 0, 0));
-  const list parameters = list{}.push(out.data());
-  const auto launch = [&](const list& values) {
-    using cuvarargs::detail::bytes_of;
-    const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
-    const cuvarargs_arguments arguments{
-        sizeof arguments, bytes_of(parameters), bytes_of(values), nullptr, nullptr, nullptr};
-    return cuvarargs_launch(&kernel, &config, &arguments);
+  const auto launch = [&](const auto&... values) {
+    cuvarargs::launch(kernel.function, {1, 1}, out.data(), values...);
   };
-  CHECK_STATUS(TYPE_MISMATCH, "argument 1: expected int, found double",
-               launch(list{}.push(pricing::curve{}, 1.0)));
-  CHECK(launch(list{}.push(pricing::curve{4, {5, 6}}, 1)) == CUVARARGS_OK);
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 1: expected int, found double",
+                launch(pricing::curve{}, 1.0));
+  CHECK_REFUSED(TYPE_MISMATCH, "argument 0: pricing::curve: expected field 0 to be shift",
+                launch(pricing::wide{}));
+  launch(pricing::curve{4, {5, 6}}, 1);
   CHECK(out[0] == 10);
   DRIVER(cuModuleUnload)(module);
 }

@@ -156,6 +156,22 @@ void pass_records_between_plugins() {
 }
 
 const std::map<std::string, void (*)()> scenarios = {
+    {"programs-fault-alike",
+     [] {
+       // Only the second thread reads, so the compiler cannot prove the fault.
+       cuvarargs::program_options options;
+       options.max_layouts = std::getenv("GENERIC") == nullptr ? 1 : 0;
+       const cuvarargs::program wrong{R"(#include <cuvarargs/reader_core.cuh>
+         __global__ void k(const __grid_constant__ cuvarargs::varargs<> given) {
+           if (threadIdx.x == 1) cuvarargs::varargs_reader{given}.get<float>("rate");
+         })",
+                                      "k", options};
+       cuvarargs::launch(wrong, {1, 1}, 1, cuvarargs::named("rate", 2.0));
+       cuvarargs::synchronize();
+       std::printf("%zu ", wrong.specialisations());
+       cuvarargs::launch(wrong, {1, 2}, 1, cuvarargs::named("rate", 2.0));
+       cuvarargs::synchronize();
+     }},
     {"records-between-plugins", pass_records_between_plugins},
     {"wrong-type", [] { fault(wrong_type, 100000, 1, 2, 3, 2.0); }},
     {"wrong-struct", [] { fault(wrong_struct, 1, geo::point{}, std::vector<char>(99999)); }},

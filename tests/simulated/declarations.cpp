@@ -94,9 +94,10 @@ TEST_CASE_FIXTURE(fresh_devices,
         "cuda::std::span<const float, 1>>, int, float> given"}) {
     const char* name =
         "_Z1kN9cuvarargs13basic_varargsILm256EJNS_4onceIdJN4cuda3std4spanIKfLm1EEEEEEifEEE";
-    const cuvarargs_kernel kernel{sizeof kernel,
-                                  define_kernel(anywhere, signature == nullptr ? name : "k"),
-                                  nullptr, signature, nullptr};
+    const cuvarargs_kernel kernel{
+        sizeof kernel, define_kernel(anywhere, signature == nullptr ? name : "k"),
+        nullptr,       signature,
+        nullptr,       nullptr};
     const auto launch = [&](const list& values) {
       const cuvarargs_arguments given{sizeof given, {},      cuvarargs::detail::bytes_of(values),
                                       nullptr,      nullptr, nullptr};
@@ -114,7 +115,8 @@ TEST_CASE_FIXTURE(fresh_devices,
 TEST_CASE_FIXTURE(fresh_devices, "an inline_varargs refuses a list that is not inline") {
   const cuvarargs_kernel kernel{
       sizeof kernel, define_kernel(only_inline, "_Z1kN9cuvarargs14inline_varargsILm256EJEEE"),
-      nullptr, nullptr, nullptr};
+      nullptr,       nullptr,
+      nullptr,       nullptr};
   cuvarargs::launch(only_inline, {1, 1}, terms(2));
   CHECK(result() == 106);
   CHECK_REFUSED(DOES_NOT_FIT, "for a parameter that holds 240",
@@ -243,8 +245,8 @@ void draw(const shapes arguments) {
 TEST_CASE_FIXTURE(fresh_devices,
                   "a launch from C checks the records and structs in a kernel's name") {
   const std::string name = std::string{"_Z1k"} + typeid(geo::shapes).name();
-  const cuvarargs_kernel kernel{sizeof kernel, define_kernel(geo::draw, name.c_str()), nullptr,
-                                nullptr, nullptr};
+  const cuvarargs_kernel kernel{
+      sizeof kernel, define_kernel(geo::draw, name.c_str()), nullptr, nullptr, nullptr, nullptr};
   const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
   const auto launch = [&](const auto&... values) {
     const list all = list{}.push(values...);

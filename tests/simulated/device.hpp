@@ -56,6 +56,7 @@ struct statistics {
   std::size_t events = 0;          // likewise
   std::size_t blocking_calls = 0;  // that had work to wait for
   std::size_t queries = 0;
+  std::size_t modules = 0;          // now loaded
   std::size_t user_objects = 0;     // ever made
   std::size_t pooled_bytes = 0;     // on all devices
   std::size_t rule_violations = 0;  // calls that would have broken a capture

@@ -283,6 +283,28 @@ CUresult cuEventSynchronize(CUevent event) {
   return call(unsafe, [&] { wait_for(event->stream, event->position); });
 }
 
+// A module's kernel is the one that was defined under its name.
+CUresult cuModuleLoadData(CUmodule* module, const void* /*image*/) {
+  return call(unsafe, [&] {
+    *module = reinterpret_cast<CUmodule>(current);
+    ++the_machine.seen.modules;
+  });
+}
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
+  return call(plain, [&] {
+    for (auto& [symbol, kernel] : the_machine.kernels) {
+      if (kernel.name == name) return *function = &kernel, CUDA_SUCCESS;
+    }
+    return CUDA_ERROR_NOT_FOUND;
+  });
+}
+CUresult cuModuleUnload(CUmodule /*module*/) {
+  return call(unsafe, [] { --the_machine.seen.modules; });
+}
+CUresult cuFuncSetAttribute(CUfunction /*function*/, CUfunction_attribute /*which*/,
+                            int /*value*/) {
+  return call(plain, [] {});
+}
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
   return call(plain, [&] { *function = reinterpret_cast<CUfunction>(kernel); });
 }

@@ -240,8 +240,11 @@ TEST_CASE_FIXTURE(fresh_devices,
 TEST_CASE_FIXTURE(fresh_devices, "a launch from C checks the ordinary parameters too") {
   cuvarargs_kernel kernel{
       sizeof kernel,
-      define_kernel(offset_sum, "_Z10offset_sumPKfN9cuvarargs13basic_varargsILm256EJEEE"), nullptr,
-      nullptr, nullptr};
+      define_kernel(offset_sum, "_Z10offset_sumPKfN9cuvarargs13basic_varargsILm256EJEEE"),
+      nullptr,
+      nullptr,
+      nullptr,
+      nullptr};
   const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
   const auto launch = [&](const list& parameters) {
     list rest;

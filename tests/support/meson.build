@@ -1,5 +1,8 @@
 cpp.has_header('doctest/doctest.h', required: true)
 tap_main = static_library('tap_main', 'main.cpp', override_options: 'optimization=0')
+tests_folder = '-DTESTS_FOLDER="@0@"'.format(meson.project_source_root() / 'tests')
+# So that tests neither use nor fill the user's cache.
+own_cache = {'XDG_CACHE_HOME': meson.project_build_root() / 'cache'}
 heap = files('heap.cpp')
 host_test = {
   'dependencies': [cuvarargs_dep, cuda_headers, threads],

@@ -27,10 +27,12 @@ CUVARARGS_INLINE constexpr bool known_values_fit(const cuvarargs_header& header,
 }
 
 #ifdef CUVARARGS_PROGRAM
-// A program defines it behind its source, so that the headers are the same for every layout. Null
-// in its generic kernel.
+// A program defines these behind its source, so that the headers are the same for every layout. The
+// first is false in its generic kernel.
+__device__ __forceinline__ bool has_compiled_layout();
 __device__ __forceinline__ const known_layout* compiled_layout();
 #else
+CUVARARGS_INLINE constexpr bool has_compiled_layout() { return false; }
 CUVARARGS_INLINE constexpr const known_layout* compiled_layout() { return nullptr; }
 #endif
 

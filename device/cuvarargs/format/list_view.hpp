@@ -242,14 +242,10 @@ struct list_view {
     return table<cuvarargs_name_slot>(header.names_offset + 32 * position);
   }
 
-  // The slot that a look-up of `name` sees after so many others.
-  CUVARARGS_INLINE cuvarargs_name_slot probe(text name, u32 others) const {
-    return slot((name_hash(name) + others) & (header.name_slots - 1));
-  }
-
-  CUVARARGS_INLINE bool is_slot_of(const cuvarargs_name_slot& candidate, text name) const {
+  CUVARARGS_INLINE bool is_slot_of(const cuvarargs_name_slot& candidate, text name,
+                                   u64 prefix) const {
     const bool same_length = candidate.length == name.size();
-    u64 difference = candidate.prefix ^ name_word(name, 0);
+    u64 difference = candidate.prefix ^ prefix;
     for (size_t first = 8; first < name.size(); first += 8) {
       // The header stands in for a shorter name's bytes: a choice of address is no branch.
       difference |= load<u64>(tables + (same_length ? candidate.name_offset + first : 0)) ^
@@ -260,18 +256,21 @@ struct list_view {
 
   // The slot of `name`, or a free one. The list must have names.
   CUVARARGS_INLINE cuvarargs_name_slot find(text name) const {
+    const u32 hash = name_hash(name);
+    const u64 prefix = name_word(name, 0);
     if (is_known) {
       cuvarargs_name_slot found{};
       CUVARARGS_UNROLL()
       for (u32 others = 0; others < table<known_layout>(0).longest_probe; ++others) {
-        if (is_slot_of(probe(name, others), name)) found = probe(name, others);
+        const cuvarargs_name_slot candidate = slot((hash + others) & (header.name_slots - 1));
+        if (is_slot_of(candidate, name, prefix)) found = candidate;
       }
       return found;
     }
     CUVARARGS_UNROLL(1)
-    for (u32 position = name_hash(name);; ++position) {
+    for (u32 position = hash;; ++position) {
       const cuvarargs_name_slot candidate = slot(position & (header.name_slots - 1));
-      if (is_slot_of(candidate, name) | (candidate.length == 0)) return candidate;
+      if (is_slot_of(candidate, name, prefix) | (candidate.length == 0)) return candidate;
     }
   }
 };

@@ -35,6 +35,15 @@ inline constexpr u32 generic_loop_unrolling = 8;
 // a short list costs one cache miss rather than three in a row.
 inline constexpr u32 live_bytes_fetched_ahead = 1024;
 
+// ---- Programs ----
+
+// Each layout takes a few tenths of a second to compile, and about 100 KB to keep.
+inline constexpr size_t specialised_layouts = 8;
+// Compiling takes time by the number of arguments, and a resident keeps these bytes on the host.
+inline constexpr u32 most_specialised_arguments = 512;
+inline constexpr u32 most_specialised_bytes = 64 << 10;
+inline constexpr size_t disk_cache_bytes = 256 << 20;
+
 // ---- Memory ----
 
 inline constexpr size_t smallest_block = 256;

@@ -28,6 +28,10 @@ struct declaration<NeverSpills, types<Head...>, Group...> {
   static constexpr bool inspects =
       (codec<Head>::inspects || ...) || (codec<Group>::inspects || ...);
 
+  // For format/described.hpp.
+  template <template <u64...> class Numbers, u64 First>
+  using then_types = Numbers<First, NeverSpills, once, codec<Head>::type..., codec<Group>::type...>;
+
   struct table {
     // The last matches no read.
     declared_member members[once + width + 1] = {

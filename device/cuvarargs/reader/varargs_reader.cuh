@@ -237,7 +237,8 @@ class varargs_reader {
     const cuvarargs_envelope& envelope = arguments.envelope;
     const auto* parameters = reinterpret_cast<const u8*>(&envelope.header);
     expose_any_copy(arguments);
-    if (const detail::known_layout* layout = detail::compiled_layout()) {
+    if (detail::has_compiled_layout()) {
+      const detail::known_layout* layout = detail::compiled_layout();
       const u8* whole = detail::to_pointer(envelope.address);
       const u8* values = detail::known_values_fit(layout->header, sizeof arguments)
                              ? parameters + sizeof(cuvarargs_header)

@@ -204,6 +204,41 @@ cuvarargs_status cuvarargs_live_list_set_value(cuvarargs_live_list* live, cuvara
 cuvarargs_status cuvarargs_live_list_ref(const cuvarargs_live_list* live,
                                          struct CUstream_st* stream, cuvarargs_envelope* ref);
 
+/* ---- Kernels compiled for their list ---- */
+
+typedef struct cuvarargs_program cuvarargs_program;
+
+typedef struct cuvarargs_named_source {
+  const char* name;
+  const char* source;
+} cuvarargs_named_source;
+
+#define CUVARARGS_NO_LAYOUTS ((size_t)-1)
+
+typedef struct cuvarargs_program_options {
+  size_t struct_size;
+  const char* const* options; /* for NVRTC */
+  size_t option_count;
+  const char* const* folders; /* to include from */
+  size_t folder_count;
+  const cuvarargs_named_source* headers;
+  size_t header_count;
+  size_t max_layouts; /* 0 for the default, or CUVARARGS_NO_LAYOUTS */
+  size_t no_disk_cache;
+} cuvarargs_program_options;
+
+/* It compiles nothing yet. `name` is the kernel's, as C++ writes it. `options` may be null. */
+cuvarargs_status cuvarargs_program_create(const char* source, const char* name,
+                                          const cuvarargs_program_options* options,
+                                          cuvarargs_program** program);
+/* As cuvarargs_resident_destroy. */
+void cuvarargs_program_destroy(cuvarargs_program* program);
+/* Compiles the generic kernel, and that for `list` unless its data is null, for a GPU that need not
+ * be here: 90 for sm_90. It does not start CUDA. */
+cuvarargs_status cuvarargs_program_compile(const cuvarargs_program* program, int architecture,
+                                           cuvarargs_bytes list);
+cuvarargs_status cuvarargs_program_specialisations(const cuvarargs_program* program, size_t* count);
+
 /* ---- Launching ---- */
 
 typedef struct cuvarargs_kernel {
@@ -212,7 +247,22 @@ typedef struct cuvarargs_kernel {
   struct CUkern_st* kernel;         /* or this */
   const char* signature;            /* optional: the ordinary parameters' types, "float*, int" */
   const char* const* mangled_types; /* or each one's typeid name, and then a null */
+  const cuvarargs_program* program; /* or set this alone */
 } cuvarargs_kernel;
+
+/* What it points to lasts as long as the kernel. */
+typedef struct cuvarargs_parameters {
+  size_t struct_size;
+  size_t count;
+  size_t ends_in_list;         /* 1 if the last is known to be a varargs */
+  const cuvarargs_type* types; /* null if unknown. 0 for one that is a struct or points to one */
+  const struct cuvarargs_accepted_type* declared; /* by the varargs */
+  size_t declared_count;
+  size_t once_count; /* so many of those come once, and any others repeat */
+} cuvarargs_parameters;
+
+cuvarargs_status cuvarargs_describe_kernel(const cuvarargs_kernel* kernel,
+                                           cuvarargs_parameters* parameters);
 
 typedef struct cuvarargs_config {
   size_t struct_size;
@@ -265,6 +315,9 @@ typedef struct cuvarargs_arguments {
 /* Launches a kernel whose last parameter is a cuvarargs::varargs. */
 cuvarargs_status cuvarargs_launch(const cuvarargs_kernel* kernel, const cuvarargs_config* config,
                                   const cuvarargs_arguments* arguments);
+/* Compiles and loads now what a launch of that list would. It does not use `parameters`. */
+cuvarargs_status cuvarargs_program_prepare(const cuvarargs_program* program,
+                                           const cuvarargs_arguments* arguments);
 /* Launches an ordinary kernel, with one argument for each parameter. */
 cuvarargs_status cuvarargs_call(const cuvarargs_kernel* kernel, const cuvarargs_config* config,
                                 cuvarargs_bytes list);

@@ -10,6 +10,7 @@
 namespace cuvarargs {
 class resident;
 class live_list;
+class driver_kernel;
 }  // namespace cuvarargs
 
 namespace cuvarargs::detail {
@@ -173,11 +174,12 @@ constexpr bool fills(std::index_sequence<Ordinary...> /*ordinary*/) {
   }
 }
 
-// Calls submit(const cuvarargs_arguments*), and gives its status.
+// Calls submit(const cuvarargs_kernel*, const cuvarargs_arguments*), and gives its status.
+// driver_kernel.hpp adds the kernels whose types are known only at run time.
 template <typename... Parameters, typename Submit, typename... Arguments>
-CUVARARGS_LOCAL cuvarargs_status bind([[maybe_unused]] void (*kernel)(Parameters...),
-                                      [[maybe_unused]] const config& where, const Submit& submit,
-                                      Arguments&&... arguments) {
+CUVARARGS_LOCAL cuvarargs_status bind_to([[maybe_unused]] void (*kernel)(Parameters...),
+                                         [[maybe_unused]] const config& where, const Submit& submit,
+                                         Arguments&&... arguments) {
   using all = std::tuple<Parameters...>;
   using ordinary =
       std::make_index_sequence<sizeof...(Parameters) == 0 ? 0 : sizeof...(Parameters) - 1>;
@@ -193,9 +195,10 @@ CUVARARGS_LOCAL cuvarargs_status bind([[maybe_unused]] void (*kernel)(Parameters
     return CUVARARGS_INVALID_ARGUMENT;
   } else {
     require_all_fit<all>(std::tie(arguments...), ordinary{});
-    return decltype(binder_of<all>(ordinary{}))::bind(reinterpret_cast<const void*>(kernel),
-                                                      where.architectures(), submit,
-                                                      std::forward<Arguments>(arguments)...);
+    return decltype(binder_of<all>(ordinary{}))::bind(
+        reinterpret_cast<const void*>(kernel), where.architectures(),
+        [&](const cuvarargs_arguments* bound) { return submit(nullptr, bound); },
+        std::forward<Arguments>(arguments)...);
   }
 }
 

@@ -1,24 +1,9 @@
 // Launches ordinary kernels from arguments that are known only at run time.
 #pragma once
 
-#include <cuvarargs/launch/gather.hpp>
+#include <cuvarargs/launch/driver_kernel.hpp>
 
 namespace cuvarargs {
-
-// A kernel from the driver API. An extern "C" kernel's types cannot be found out, so only its
-// sizes are checked unless `signature` states them: "float*, int, float". It is borrowed.
-class driver_kernel {
- public:
-  driver_kernel(cudaFunction_t function, const char* signature = nullptr)
-      : kernel_{sizeof kernel_, function, nullptr, signature, nullptr} {}
-  driver_kernel(cudaKernel_t kernel, const char* signature = nullptr)
-      : kernel_{sizeof kernel_, nullptr, kernel, signature, nullptr} {}
-
-  const cuvarargs_kernel& get() const { return kernel_; }
-
- private:
-  cuvarargs_kernel kernel_;
-};
 
 namespace detail {
 

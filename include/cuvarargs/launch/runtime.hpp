@@ -61,7 +61,7 @@ CUVARARGS_LOCAL cuvarargs_kernel c_kernel(void (*kernel)(Parameters...),
                                           const char* architectures = nullptr) {
   cudaFunction_t function = nullptr;
   check(find_function(reinterpret_cast<const void*>(kernel), architectures, &function));
-  return {sizeof(cuvarargs_kernel), function, nullptr, nullptr, nullptr};
+  return {sizeof(cuvarargs_kernel), function, nullptr, nullptr, nullptr, nullptr};
 }
 
 inline cuvarargs_config c_config(const config& where) {
