@@ -25,9 +25,13 @@ cuda_lib = cuda_include / '..' / 'lib'
 
 public_includes = include_directories('include', 'device')
 nvrtc_headers = files(
-  'device/cuvarargs/batch/batch_items.hpp',
+  'device/cuvarargs/batch/columns.hpp',
   'device/cuvarargs/batch/elementwise.cuh',
+  'device/cuvarargs/batch/parts.cuh',
+  'device/cuvarargs/batch/reduce.cuh',
+  'device/cuvarargs/batch/registers.cuh',
   'device/cuvarargs/batch/run_chunks.cuh',
+  'device/cuvarargs/batch/table.hpp',
   'device/cuvarargs/format/base.hpp',
   'device/cuvarargs/format/described.hpp',
   'device/cuvarargs/format/error.hpp',
@@ -49,6 +53,7 @@ nvrtc_headers = files(
   'device/cuvarargs/reader/codec.cuh',
   'device/cuvarargs/reader/declaration.cuh',
   'device/cuvarargs/reader/fault.cuh',
+  'device/cuvarargs/reader/flat.cuh',
   'device/cuvarargs/reader/group_range.cuh',
   'device/cuvarargs/reader/jagged.cuh',
   'device/cuvarargs/reader/named.cuh',

@@ -122,6 +122,7 @@ int main(int argc, char** argv) try {
     run("keeping", bench::keeping);
     run("graphs", bench::graphs);
     run("tensors", bench::tensors);
+    run("real_tensors", bench::real_tensors);
   }
   const char* card = has_gpu ? gpu.name : "no GPU, so only the host's benchmarks ran";
   const char* path = argc > 1 ? argv[1] : "benchmarks.json";

@@ -59,6 +59,7 @@ void declared();
 void programs();
 void keeping();
 void graphs();
+void real_tensors();
 void tensors();
 // A part of that group, for tensors of these lengths.
 void in_place(const std::string& shape, const std::vector<std::size_t>& lengths);

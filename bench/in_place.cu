@@ -1,6 +1,8 @@
 // apply with a kept batch, against hand-written loops that give the functor real references too.
 #include <cuda_bf16.h>
 
+#include <cuvarargs/batch/apply.cuh>
+
 #include "harness.hpp"
 #include "support/gpu.cuh"
 

@@ -92,6 +92,7 @@ void expression(const program& kernel, const grid_size& size) {
   const mixed_table given{columns, size.threads};
   const device_array<bool> masks{size.threads * columns / 2};
   cuda_ok(cudaMemset2D(masks.data(), 8, 1, 1, masks.span().size() / 8));
+  cuda_ok(cudaDeviceSynchronize());
   term_table table{given.by_value, {}, {}};
   list terms;
   cuvarargs::varargs_reader reader{given.list};

@@ -2,7 +2,10 @@
 #include <cmath>
 #include <random>
 
+#include <cuvarargs/batch/apply.cuh>
+
 #include "harness.hpp"
+#include "shapes.hpp"
 #include "support/gpu.cuh"
 
 using bench::compare;
@@ -44,8 +47,10 @@ __global__ void __launch_bounds__(cuvarargs::chunk_threads)
   const row& own = given.rows[item];
   const auto length =
       static_cast<unsigned>(min(own.length - offset, std::size_t{cuvarargs::chunk_length}));
-  cuvarargs::detail::on_copies<axpy, float*, const float*, float>{}.run(length, own.x + offset,
-                                                                        own.y + offset, own.a);
+  using cuvarargs::detail::part;
+  cuvarargs::detail::on_copies<axpy, float*, const float*, float>{}.dense(
+      {}, {item, length, offset, 0}, part<float*>{own.x + offset},
+      part<const float*>{own.y + offset}, {own.a});
 }
 
 __global__ void one_array(float4* x, const float4* y, float a) {
@@ -176,35 +181,6 @@ void small_tensors(std::size_t count, double built_speedup, double kept_speedup)
   compare(what + ", apply, new addresses", 0.35, work.timed(),
           {work.built_in_place(2 * cuvarargs::tuning::remembered_batches),
            work.chunked<64>("64 a launch")});
-}
-
-std::vector<std::size_t> resnet50() {
-  std::vector<std::size_t> lengths;
-  const auto convolution = [&](std::size_t inputs, std::size_t outputs) {
-    lengths.insert(lengths.end(), {inputs * outputs, outputs, outputs});  // with its batch norm
-  };
-  convolution(147, 64);
-  std::size_t channels = 64;
-  std::size_t width = 64;
-  for (const int blocks : {3, 4, 6, 3}) {
-    for (int block = 0; block < blocks; ++block, channels = 4 * width) {
-      convolution(channels, width), convolution(9 * width, width), convolution(width, 4 * width);
-      if (block == 0) convolution(channels, 4 * width);
-    }
-    width *= 2;
-  }
-  lengths.insert(lengths.end(), {2048000, 1000});
-  return lengths;
-}
-
-std::vector<std::size_t> gpt2_small() {
-  constexpr std::size_t d = 768;
-  std::vector<std::size_t> lengths{50257 * d, 1024 * d, d, d};
-  for (int layer = 0; layer < 12; ++layer) {
-    lengths.insert(lengths.end(),
-                   {d, d, 3 * d * d, 3 * d, d * d, d, d, d, 4 * d * d, 4 * d, 4 * d * d, d});
-  }
-  return lengths;
 }
 
 }  // namespace

@@ -6,7 +6,7 @@ from pathlib import Path
 root = Path(__file__).resolve().parents[1]
 HEADERS = ["device/format", "device/reader", "device/batch"]
 HEADERS += ["include/c", "include/list", "include/launch", "include/batch"]
-LIBRARY = ["lib/types", "lib/messages", "lib/compile", "lib/driver", "lib/memory"]
+LIBRARY = ["lib/types", "lib/messages", "lib/batch", "lib/compile", "lib/driver", "lib/memory"]
 LIBRARY += ["lib/launch", "lib/abi"]
 
 

@@ -10,6 +10,7 @@ host_tests = executable(
   'host/changing.cpp',
   'host/eigen.cpp',
   'host/odd_arguments.cpp',
+  'host/tensors.cpp',
   'host/users_types.cpp',
   'host/values.cpp',
   'host/views.cpp',

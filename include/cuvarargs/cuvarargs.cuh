@@ -1,5 +1,5 @@
 // All of cuvarargs, for a .cu file.
 #pragma once
 
-#include <cuvarargs/batch/apply.cuh>
+#include <cuvarargs/batch/transform_reduce.cuh>
 #include <cuvarargs/cuvarargs.hpp>

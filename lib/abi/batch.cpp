@@ -3,7 +3,9 @@
 #include <cstring>
 #include <cuvarargs/format/tuning.hpp>
 
-#include "launch/overlap.hpp"
+#include "batch/item_maker.hpp"
+#include "batch/overlap.hpp"
+#include "launch/finished_list.hpp"
 
 using namespace cuvarargs::lib;
 
@@ -14,11 +16,12 @@ namespace {
 class known_order {
  public:
   std::vector<u32> launches;
-  u64 elements = 0;
+  u64 bytes = 0;
 
   bool is_of(const cuvarargs_items& batch) const {
-    if (items_.size() != words_of(batch) || item_size_ != batch.item_size ||
-        !are_equal(columns_, batch.columns, batch.column_count) ||
+    if (items_.size() != words_of(batch) || item_size_ != batch.format->item_size ||
+        !are_equal(shapes_, batch.shapes, batch.shape_words) ||
+        !are_equal(columns_, batch.format->columns, batch.format->column_count) ||
         !are_equal(long_items_, batch.long_items, batch.long_item_count)) {
       return false;
     }
@@ -41,25 +44,27 @@ class known_order {
     item_size_ = 0;
     const footprint touched{batch};
     launches = order_items(touched);
-    elements = touched.elements();
-    columns_.assign(batch.columns, batch.columns + batch.column_count);
+    bytes = touched.bytes();
+    const cuvarargs_item_format& format = *batch.format;
+    shapes_.assign(batch.shapes, batch.shapes + batch.shape_words);
+    columns_.assign(format.columns, format.columns + format.column_count);
     long_items_.assign(batch.long_items, batch.long_items + batch.long_item_count);
     items_.resize(words_of(batch));
     std::memcpy(items_.data(), batch.items, 8 * items_.size());
-    mask_.assign(std::min<size_t>(batch.item_count, 64) * batch.item_size / 8, 0);
-    for (size_t start = 0; start < 8 * mask_.size(); start += batch.item_size) {
+    mask_.assign(std::min<size_t>(batch.item_count, 64) * format.item_size / 8, 0);
+    for (size_t start = 0; start < 8 * mask_.size(); start += format.item_size) {
       u8* item = reinterpret_cast<u8*>(mask_.data()) + start;
-      std::memset(item + batch.length_offset, 0xFF, sizeof(u32));
-      for (const cuvarargs_column& each : columns_)
-        std::memset(item + each.offset, 0xFF, sizeof(u64));
+      std::memset(item + format.ending_offset, 0xFF, sizeof(u32));
+      for (u32 column = 0; column < touched.column_count(); ++column)
+        std::memset(item + touched.column(column).offset, 0xFF, sizeof(u64));
     }
-    item_size_ = batch.item_size;
+    item_size_ = format.item_size;
   }
 
  private:
   // An item with a pointer in it is whole words.
   static size_t words_of(const cuvarargs_items& batch) {
-    return batch.item_count * batch.item_size / 8;
+    return batch.item_count * batch.format->item_size / 8;
   }
 
   template <typename Record>
@@ -70,6 +75,7 @@ class known_order {
 
   std::vector<cuvarargs_column> columns_;
   std::vector<cuvarargs_long_item> long_items_;
+  std::vector<u64> shapes_;
   std::vector<u64> items_;
   size_t item_size_ = 0;
   std::vector<u64> mask_;  // of the addresses and lengths in a stretch of items
@@ -88,14 +94,25 @@ const known_order& remembered_order(const cuvarargs_items& batch) {
 }  // namespace
 
 cuvarargs_status cuvarargs_order_items(const cuvarargs_items* batch, const cuvarargs_u32** launches,
-                                       cuvarargs_u64* elements) {
+                                       cuvarargs_u64* bytes) {
   return guarded([&] {
     const cuvarargs_items given = read_options(batch, "batch");
     *non_null(launches, "launches") = nullptr;
-    *non_null(elements, "elements") = 0;
-    if (given.column_count == 0 || given.item_count == 0) return;
+    *non_null(bytes, "bytes") = 0;
+    if (non_null(given.format, "batch.format")->item_alignment < alignof(void*) ||
+        given.item_count == 0)
+      return;
     const known_order& order = remembered_order(given);
-    *elements = order.elements;
+    *bytes = order.bytes;
     if (!order.launches.empty()) *launches = order.launches.data();
+  });
+}
+
+cuvarargs_status cuvarargs_make_item(const cuvarargs_item_format* format, size_t index,
+                                     cuvarargs_bytes views, cuvarargs_item* item) {
+  return guarded([&] {
+    thread_local item_maker maker;
+    *non_null(item, "item") =
+        maker.make(*non_null(format, "format"), index, finished_list{views, "item"});
   });
 }

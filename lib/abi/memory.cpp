@@ -7,6 +7,7 @@
 #include "launch/live_list.hpp"
 #include "launch/pointer_check.hpp"
 #include "launch/resident.hpp"
+#include "memory/graph_holds.hpp"
 
 using namespace cuvarargs::lib;
 
@@ -104,6 +105,26 @@ cuvarargs_status cuvarargs_live_list_ref(const cuvarargs_live_list* live, CUstre
   return guarded([&] {
     non_null(ref, "ref");
     *ref = non_null(live, "live")->ref(stream);
+  });
+}
+
+cuvarargs_status cuvarargs_with_scratch(size_t bytes, CUstream stream,
+                                        cuvarargs_status (*work)(void* memory, void* state),
+                                        void* state) {
+  return guarded([&] {
+    non_null(work, "work");
+    pool& blocks = context::current().blocks();
+    const relaxed_capture relaxed;
+    const auto on = context::current().enter(stream);
+    if (on) blocks.admit(*on, bytes);
+    const hold memory =
+        blocks.take(device_memory, bytes, on.value_or(context::current().copy_stream()));
+    const auto queue_work = [&] {
+      cuvarargs::detail::check(work(to_pointer(memory->address), state));
+    };
+    if (on) return blocks.begin_use(memory, *on).fence(*on, queue_work);
+    add_hold(capturing_graph(stream)) = memory;
+    queue_work();
   });
 }
 

@@ -1,4 +1,6 @@
 // Programs. launch.cpp launches them.
+#include <cuvarargs/format/tuning.hpp>
+
 #include "launch/program.hpp"
 
 #include "launch/finished_list.hpp"
@@ -10,9 +12,12 @@ cuvarargs_status cuvarargs_program_create(const char* source, const char* name,
                                           cuvarargs_program** program) {
   return guarded([&] {
     non_null(program, "program");
+    const cuvarargs_program_options given =
+        options == nullptr ? cuvarargs_program_options{} : read_options(options, "options");
+    const size_t most = given.max_layouts == CUVARARGS_NO_LAYOUTS ? 0 : given.max_layouts;
     *program = new cuvarargs_program{
-        source, name,
-        options == nullptr ? cuvarargs_program_options{} : read_options(options, "options")};
+        {source, name, given},
+        given.max_layouts == 0 ? cuvarargs::tuning::specialised_layouts : most};
   });
 }
 

@@ -14,6 +14,9 @@
 namespace cuvarargs::lib {
 namespace {
 
+// A header, so that the source's lines keep their numbers.
+constexpr const char* prelude = "cuvarargs/prelude";
+
 // It is written into source, so it may be nothing but a name.
 void require_kernel_name(std::string_view name) {
   const auto is_allowed = [](char each) {
@@ -112,6 +115,15 @@ kernel_source::kernel_source(const char* source, const char* name,
   }
 }
 
+kernel_source kernel_source::with_kernel(const std::string& name,
+                                         const std::string& includes) const {
+  kernel_source made = *this;
+  made.name_ = name;
+  made.headers_[prelude] = includes;
+  made.has_prelude_ = true;
+  return made;
+}
+
 std::vector<std::string> kernel_source::options_for(int architecture) const {
   // Without -default-device, NVRTC refuses the generic lambdas that visit takes.
   std::vector<std::string> options{"-DCUVARARGS_PROGRAM", "-default-device"};
@@ -120,6 +132,7 @@ std::vector<std::string> kernel_source::options_for(int architecture) const {
     require_architecture(architecture);
     options.push_back(fmt::format("-arch=sm_{}", architecture));
   }
+  if (has_prelude_) options.push_back(fmt::format("--pre-include={}", prelude));
   options.insert(options.end(), options_.begin(), options_.end());
   for (const fs::path& folder : folders_) options.push_back("-I" + folder.string());
   return options;

@@ -25,6 +25,9 @@ class kernel_source {
 
   const std::string& name() const { return name_; }
 
+  // The same source, behind `includes`, for another kernel.
+  kernel_source with_kernel(const std::string& name, const std::string& includes) const;
+
   // From the disk cache, or else from NVRTC. `layout` is a known_layout, or empty for none.
   binary compile(int architecture, const std::vector<u64>& layout) const;
 
@@ -37,6 +40,7 @@ class kernel_source {
   std::vector<std::string> options_;
   std::vector<fs::path> folders_;
   std::map<std::string, std::string> headers_;
+  bool has_prelude_ = false;
   bool uses_disk_cache_;
 };
 

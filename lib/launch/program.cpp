@@ -1,7 +1,5 @@
 #include "launch/program.hpp"
 
-#include <cuvarargs/format/tuning.hpp>
-
 namespace cuvarargs::lib {
 namespace {
 
@@ -10,12 +8,6 @@ const program_kernel* loaded_in(const growing_list<program_kernel>& all, const c
 }
 
 }  // namespace
-
-program::program(const char* source, const char* name, const cuvarargs_program_options& options)
-    : source_(source, name, options),
-      most_layouts_(options.max_layouts == 0                      ? tuning::specialised_layouts
-                    : options.max_layouts == CUVARARGS_NO_LAYOUTS ? 0
-                                                                  : options.max_layouts) {}
 
 const program::compiled& program::compile(variant& wanted, int architecture) const {
   auto found = wanted.by_architecture.find(architecture);

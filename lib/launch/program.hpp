@@ -13,7 +13,8 @@ namespace cuvarargs::lib {
 // Threads may share one. A launch of a kernel that is ready takes no lock.
 class program {
  public:
-  program(const char* source, const char* name, const cuvarargs_program_options& options);
+  program(kernel_source source, size_t most_layouts)
+      : source_(std::move(source)), most_layouts_(most_layouts) {}
 
   // Each compiles and loads what it must, in the current context.
 

@@ -42,8 +42,8 @@ cuvarargs_accepted_type accepted_by(std::string_view spelling) {
     if (element.type == 0 || !element.class_name.empty()) return {};
     return exactly(view_type(element.type, element.is_const, 1, CUVARARGS_ROW_MAJOR));
   }
-  const bool is_view =
-      name == "cuda::std::mdspan" || name == "cuvarargs::strided" || name == "cuvarargs::tensor";
+  const bool is_view = name == "cuda::std::mdspan" || name == "cuvarargs::strided" ||
+                       name == "cuvarargs::flat" || name == "cuvarargs::tensor";
   return is_view ? exactly(CUVARARGS_FORM_VIEW | void_type) : cuvarargs_accepted_type{};
 }
 

@@ -216,6 +216,7 @@ std::string describe_type(u64 type, std::string_view struct_name) {
       return fmt::format("jagged<{}>", describe_element(element_of(type), false, struct_name));
     default:
       if (element_of(type) == void_type) return "tensor";
+      if ((type & any_shape) == any_shape) return fmt::format("flat<{}>", element);
       if (rank_of(type) == 1 && (type & layout_mask) != 0) return fmt::format("span<{}>", element);
       const char* other = (type & CUVARARGS_COLUMN_MAJOR) != 0 ? "column-major" : "strided";
       return fmt::format("{} {}-D view of {}", row_major ? "row-major" : other, rank_of(type),

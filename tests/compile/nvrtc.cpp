@@ -15,10 +15,10 @@ TEST_CASE("NVRTC agrees on every struct's identity") {
 
 TEST_CASE("the kernel over a batch compiles under NVRTC") {
   CHECK(contains(compile_with_nvrtc(R"(
-    #include <cuvarargs/batch/elementwise.cuh>
     #include <cuvarargs/batch/run_chunks.cuh>
     struct zero { __device__ void operator()(float& x) const { x = 0; } };
-    __device__ auto* kernel = cuvarargs::detail::run_chunks<128, cuvarargs::detail::in_place<zero, float*>, 256, float*>;)",
+    using namespace cuvarargs::detail;
+    __device__ auto* kernel = run_chunks<in_place<zero, float*>, item_of<float*>, table_parameter<zero, true, item_of<float*>>>;)",
                                     80),
                  "run_chunks"));
 }

@@ -2,6 +2,8 @@
 #include <numeric>
 #include <random>
 
+#include <cuvarargs/batch/apply.cuh>
+
 #include "gpu/fixture.cuh"
 
 using cuda::std::span;

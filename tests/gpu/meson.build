@@ -5,10 +5,11 @@ gpu_test = {
 }
 gpu_tests = executable(
   'gpu_tests',
-  nvcc_object.process('apply.cu', 'call.cu', 'graphs.cu', 'green_contexts.cu', 'jit.cu', 'launch.cu', 'records.cu', 'residents.cu'),
+  nvcc_object.process('apply.cu', 'call.cu', 'graphs.cu', 'green_contexts.cu', 'jit.cu', 'launch.cu', 'records.cu', 'reduce.cu', 'residents.cu'),
   nvcc_object.process('types.cu', extra_args: '--expt-relaxed-constexpr'),  # for Eigen
   nvcc_object.process(anywhere, extra_args: ['-x', 'cu']),
   'programs.cpp',
+  'tensors.cpp',
   heap,
   needs_gpu,
   cpp_args: tests_folder,

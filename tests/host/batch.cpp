@@ -16,9 +16,8 @@ cuvarargs::detail::chunk chunk_of(const batch& tensors, std::size_t block) {
   using item = cuvarargs::detail::item_of<char*, float>;
   const auto index = static_cast<unsigned>(block);
   if (block < tensors.size()) {
-    return {index,
-            cuvarargs::detail::item_at<item>(tensors.table().bytes().data(), index).first_length,
-            0};
+    return {index, cuvarargs::detail::item_at<item>(tensors.table().bytes().data(), index).ending,
+            0, 0};
   }
   return cuvarargs::detail::further_chunk(tensors.table().bytes().data(), tensors.all(), index);
 }
@@ -41,7 +40,7 @@ TEST_CASE("every chunk of every item gets exactly one block") {
     }
     decltype(expected) found;
     for (std::size_t block = 0; block < tensors.blocks(); ++block) {
-      const auto [item, length, offset] = chunk_of(tensors, block);
+      const auto [item, length, offset, long_item] = chunk_of(tensors, block);
       found.insert({item, offset, length});
     }
     REQUIRE(found == expected);

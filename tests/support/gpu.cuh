@@ -1,7 +1,8 @@
 // What the GPU tests and the benchmarks share.
 #pragma once
 
-#include <cuvarargs/cuvarargs.cuh>
+#include <cuvarargs/cuvarargs.hpp>
+#include <cuvarargs/reader.cuh>
 
 #include "support/runtime.hpp"
 

@@ -141,6 +141,14 @@ typedef struct cuvarargs_slab_trailer {
 } cuvarargs_slab_trailer;
 #define CUVARARGS_SLAB_TRAILER_OFFSET(slab_bytes) ((slab_bytes) / 16 * 16 - 16)
 
+typedef enum cuvarargs_column_kind {
+  CUVARARGS_VALUE_COLUMN = 0,
+  CUVARARGS_ARRAY_COLUMN = 1,
+  CUVARARGS_PER_ITEM_COLUMN = 2,
+  CUVARARGS_INDEX_COLUMN = 3
+} cuvarargs_column_kind;
+#define CUVARARGS_MAX_MIXED_TYPES 8U
+
 /* In a batch, block i takes the first chunk of item i, so small tensors need no search. The further
  * chunks of the items that have any are numbered on from there. */
 typedef struct cuvarargs_long_item {

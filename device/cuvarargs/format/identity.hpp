@@ -96,7 +96,9 @@ CUVARARGS_HOST_DEVICE constexpr u64 cuda_scalar_named(text name) {
 }
 
 template <typename T>
-struct tag {};
+struct tag {
+  using type = T;
+};
 
 template <typename T>
 CUVARARGS_HOST_DEVICE constexpr u64 complex_type(tag<T> /*type*/) {

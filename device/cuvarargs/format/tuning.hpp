@@ -70,6 +70,17 @@ inline constexpr unsigned spills_before_overlapping = 8;
 inline constexpr size_t remembered_batches = 8;
 // Past this many words of a bitmap for each array, sorting the arrays finds overlap sooner.
 inline constexpr size_t map_words_for_each_array = 32;
+// A kernel copies an item of up to this size. A larger one would fill its registers.
+inline constexpr size_t largest_copied_item = 64;
+// One block adds up all of a result's chunks, so it is as large as a block can be.
+inline constexpr u32 finishing_threads = 1024;
+// Where arrays are contiguous along different dimensions, a chunk is a tile of at most this width
+// and height, so that it uses each line of memory that it fetches.
+inline constexpr size_t tile_width = 32;
+inline constexpr size_t tile_height = 128;
+// Strides may interleave so that it is hard to tell whether two elements meet. After this many
+// steps they count as meeting.
+inline constexpr u32 steps_to_find_overlap = 100000;
 // apply's threads wait for each element in turn, so a grid too small to fill the GPU gets more.
 inline constexpr u32 in_place_threads = 256;
 inline constexpr u32 in_place_threads_in_small_grid = 512;

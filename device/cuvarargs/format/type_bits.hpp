@@ -7,6 +7,8 @@ namespace cuvarargs::detail {
 
 inline constexpr u64 void_type = CUVARARGS_BYTES(0);
 inline constexpr u64 layout_mask = CUVARARGS_ROW_MAJOR | CUVARARGS_COLUMN_MAJOR;
+// A read that has all these bits takes a view of any rank and layout.
+inline constexpr u64 any_shape = layout_mask | CUVARARGS_RANK_MASK;
 
 CUVARARGS_INLINE constexpr u64 form_of(u64 type) { return type & CUVARARGS_FORM_MASK; }
 CUVARARGS_INLINE constexpr u64 element_of(u64 type) { return type & CUVARARGS_ELEMENT_MASK; }
@@ -101,7 +103,7 @@ CUVARARGS_INLINE constexpr u64 accepting_mask(u64 wanted) {
       if (element_of(wanted) == void_type) return CUVARARGS_FORM_MASK;  // a tensor
       // Storing a const float* through a view of float* would drop its const.
       if ((wanted & CUVARARGS_READ_ONLY) == 0) ignored = 0;
-      return ~(ignored | (layout_mask & ~wanted));
+      return ~(ignored | ((wanted & any_shape) == any_shape ? any_shape : layout_mask & ~wanted));
     case CUVARARGS_FORM_JAGGED: return ~(ignored | (wanted & CUVARARGS_ROW_MAJOR));
     default: return ~0ULL;
   }
@@ -117,7 +119,7 @@ struct group_summary {
     return type &
            (form_of(type) == CUVARARGS_FORM_VALUE ? CUVARARGS_POINTEE_CONST : CUVARARGS_READ_ONLY);
   }
-  // No read asks for both layouts.
+  // No read needs both layouts.
   CUVARARGS_INLINE static constexpr u64 hashed_bits(u64 type) {
     const u64 implied = (type & CUVARARGS_ROW_MAJOR) != 0 ? CUVARARGS_COLUMN_MAJOR : 0;
     return type & ~(const_bit(type) | implied);

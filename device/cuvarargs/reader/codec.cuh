@@ -19,6 +19,8 @@ struct argument {
   size_t offset;
   bool is_inspected = false;  // by the host, as the type that is read
 
+  CUVARARGS_INLINE u64 type() const { return list.locate(list.seek(index)).type; }
+
   CUVARARGS_INLINE elements referred() const {
     list.require_unchanged();
     return list.elements_at(offset);

@@ -41,7 +41,7 @@ class tensor {
   friend struct detail::codec<tensor>;
 
   CUVARARGS_INLINE explicit tensor(const detail::argument& argument)
-      : argument_(argument), type_(argument.list.locate(argument.list.seek(argument.index)).type) {}
+      : argument_(argument), type_(argument.type()) {}
 
   CUVARARGS_INLINE unsigned checked(unsigned dimension) const {
     if (dimension >= rank()) {

@@ -2,6 +2,7 @@
 
 #include <cuvarargs/format/varargs.hpp>
 #include <cuvarargs/reader/declaration.cuh>
+#include <cuvarargs/reader/flat.cuh>
 #include <cuvarargs/reader/named.cuh>
 #include <cuvarargs/reader/print.cuh>
 #include <cuvarargs/reader/small_list.cuh>
@@ -101,7 +102,7 @@ class varargs_reader {
   template <typename T>
   CUVARARGS_INLINE detail::result<T> next() {
     const detail::result<T> value = detail::decode<T>(checked_next<T>());
-    advance();
+    advance(list_);
     return value;
   }
 
@@ -199,6 +200,11 @@ class varargs_reader {
     } else if (detail::placed_later(!suits_constant_cache())) {
       visit_all<Ts...>(list_.with({list_.base, list_.header}), function);
     } else {
+#ifdef __CUDA_ARCH__
+      // It adds 0. Where ptxas sees that all threads share the cursor, it keeps that in a warp's
+      // uniform registers, and the loop takes over twice as long on a full GPU.
+      next_.entry += threadIdx.x & (as_given().header.magic ^ CUVARARGS_MAGIC);
+#endif
       visit_all<Ts...>(list_.with({parameters_, as_given().header}), function);
     }
   }
@@ -342,8 +348,8 @@ class varargs_reader {
     return {list_, next_.index, found.offset};
   }
 
-  CUVARARGS_INLINE void advance() {
-    list_.advance(next_);
+  CUVARARGS_INLINE void advance(const detail::list_view& list) {
+    list.advance(next_);
     declared_.advance();
   }
 
@@ -379,7 +385,7 @@ class varargs_reader {
       }
     }
     detail::result<T> value = detail::codec<T>::decode(next);
-    advance();
+    advance(next.list);
     return function(static_cast<detail::result<T>&&>(value));
   }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cuvarargs/batch/batch.hpp>
-#include <cuvarargs/batch/elementwise.cuh>
 #include <cuvarargs/batch/run_chunks.cuh>
 #include <cuvarargs/launch/gather.hpp>
 #include <cuvarargs/launch/launch.hpp>
@@ -15,35 +14,28 @@ inline constexpr bool is_kept =
     std::is_same_v<decltype(std::declval<Batch>().table()), const resident&>;
 
 // `table` is a list or a resident.
-template <u32 MostThreads, typename Batch, typename... Columns, typename Function, typename Table>
-CUVARARGS_LOCAL void launch_chunks(const Function& function, item_range range, const Table& table,
+template <typename Batch, typename Body, typename Table>
+CUVARARGS_LOCAL void launch_chunks(const Body& body, item_range range, const Table& table,
                                    u32 threads, any_stream stream) {
-  if (range.items == 0) return;
-  // Leaves room for the functor, however it is aligned, and the range.
-  constexpr size_t table_bytes =
-      is_kept<Batch> ? 0
-                     : max_parameter_bytes -
-                           round_up(sizeof(Function) + alignof(Function) + 2 * sizeof range, 256);
-  void (*kernel)(Function, item_range, table_parameter<table_bytes, item_of<Columns...>>) =
-      run_chunks<MostThreads, Function, table_bytes, Columns...>;
-  cuvarargs::launch(kernel, {range.items + range.further_chunks, threads, 0, stream}, function,
-                    range, table);
+  using item = typename item_for<typename Body::columns>::type;
+  cuvarargs::launch(&run_chunks<Body, item, table_parameter<Body, is_kept<Batch>, item>>,
+                    {range.blocks(), threads, 0, stream}, body, range, table);
 }
 
-// Calls launch_range(range, table) for each launch that the items' overlaps call for.
-template <typename Batch, typename LaunchRange>
-CUVARARGS_LOCAL void launch_in_order(const Batch& tensors, any_stream stream,
-                                     const LaunchRange& launch_range) {
+template <typename Body, typename Batch>
+CUVARARGS_LOCAL void launch_in_order(const Body& body, bool is_in_place, const Batch& tensors,
+                                     any_stream stream) {
   const launch_plan& plan = tensors.plan();
-  if (plan.refusal) raise(plan.refusal->status(), plan.refusal->what());
-  if (plan.launches.empty()) return launch_range(tensors.all(), tensors.table());
-  const auto launch_each = [&](const resident& table) {
-    for (const item_range range : plan.launches) launch_range(range, table);
+  const auto launch_all = [&](const auto& table) {
+    plan.for_each_launch(is_in_place, [&](item_range range, u32 threads) {
+      launch_chunks<Batch>(body, range, table, threads, stream);
+    });
   };
-  if constexpr (!is_kept<Batch>) {
-    launch_each(cuvarargs::upload(tensors.reordered_table(), stream));
+  if (plan.launches.empty()) return launch_all(tensors.table());
+  if constexpr (is_kept<Batch>) {
+    launch_all(tensors.reordered_table());
   } else {
-    launch_each(tensors.reordered_table());
+    launch_all(cuvarargs::upload(tensors.reordered_table(), stream));
   }
 }
 
@@ -58,16 +50,8 @@ CUVARARGS_LOCAL void launch_in_order(const Batch& tensors, any_stream stream,
 template <typename Function, template <typename...> class Batch, typename... Columns>
 CUVARARGS_LOCAL void apply(const Function& function, const Batch<Columns...>& tensors,
                            any_stream stream = {}) {
-  using body = detail::in_place<Function, Columns...>;
-  const body each{
-      {function},
-      tensors.plan().elements * body::bytes_per_element >= tuning::least_prefetched_bytes};
-  detail::launch_in_order(tensors, stream, [&](detail::item_range range, const auto& table) {
-    constexpr unsigned most = tuning::in_place_threads_in_small_grid;
-    const bool is_small = range.items + range.further_chunks <= tuning::blocks_in_small_grid;
-    detail::launch_chunks<most, Batch<Columns...>, Columns...>(
-        each, range, table, is_small ? most : tuning::in_place_threads, stream);
-  });
+  detail::launch_in_order(detail::in_place<Function, Columns...>{{function}}, true, tensors,
+                          stream);
 }
 
 // The same, but the functor may get copies of the elements, and each written column is stored
@@ -75,21 +59,25 @@ CUVARARGS_LOCAL void apply(const Function& function, const Batch<Columns...>& te
 template <typename Function, template <typename...> class Batch, typename... Columns>
 CUVARARGS_LOCAL void apply_on_copies(const Function& function, const Batch<Columns...>& tensors,
                                      any_stream stream = {}) {
-  const detail::on_copies<Function, Columns...> each{{function}};
-  detail::launch_in_order(tensors, stream, [&](detail::item_range range, const auto& table) {
-    detail::launch_chunks<chunk_threads, Batch<Columns...>, Columns...>(each, range, table,
-                                                                        chunk_threads, stream);
-  });
+  detail::launch_in_order(detail::on_copies<Function, Columns...>{{function}}, false, tensors,
+                          stream);
 }
 
 // Every thread of a block calls function(item, offset, columns...) once, with a span of at most
-// chunk_length elements for each array. An empty item gets one call, with empty spans. It is one
-// launch, whatever overlaps.
+// chunk_length elements for each array, in the order of memory. An empty item gets one call, with
+// empty spans. It is one launch, whatever overlaps. Refuses an item whose arrays are not dense and
+// alike.
 template <typename Function, template <typename...> class Batch, typename... Columns>
 CUVARARGS_LOCAL void apply_chunks(const Function& function, const Batch<Columns...>& tensors,
                                   any_stream stream = {}) {
-  detail::launch_chunks<chunk_threads, Batch<Columns...>, Columns...>(
-      function, tensors.all(), tensors.table(), chunk_threads, stream);
+  if (const auto item = tensors.first_strided()) {
+    detail::throw_fault(
+        CUVARARGS_INVALID_ARGUMENT, *item, 0, 0,
+        "this item is strided, so its chunks are no spans: call apply or transform_reduce");
+  }
+  if (tensors.size() == 0) return;
+  detail::launch_chunks<Batch<Columns...>>(detail::on_spans<Function, Columns...>{function},
+                                           tensors.all(), tensors.table(), chunk_threads, stream);
 }
 
 }  // namespace cuvarargs

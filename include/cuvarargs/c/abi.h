@@ -347,6 +347,53 @@ cuvarargs_status cuvarargs_update_kernel_node(struct CUgraphExec_st* graph,
                                               const cuvarargs_config* config,
                                               const cuvarargs_arguments* arguments);
 
+/* ---- Many tensors ---- */
+
+typedef struct cuvarargs_batch cuvarargs_batch;
+typedef struct cuvarargs_functor cuvarargs_functor;
+
+/* `columns` are those of a cuvarargs::batch, of numbers: "mixed<float, __half>, const float*,
+ * float". */
+cuvarargs_status cuvarargs_batch_create(const char* columns, cuvarargs_batch** batch);
+/* As cuvarargs_resident_destroy. */
+void cuvarargs_batch_destroy(cuvarargs_batch* batch);
+cuvarargs_status cuvarargs_batch_clear(cuvarargs_batch* batch);
+/* `item` is a list with an argument for each column but element_index: a view of device memory for
+ * an array, or a null pointer if it is absent; and else the value or the pointer. */
+cuvarargs_status cuvarargs_batch_add(cuvarargs_batch* batch, cuvarargs_bytes item);
+/* Keeps it on the device, for launches in the current context, until it next changes. */
+cuvarargs_status cuvarargs_batch_upload(cuvarargs_batch* batch, struct CUstream_st* stream);
+
+/* `name` is a struct that `source` defines. It is compiled for each kind of batch that it meets. */
+cuvarargs_status cuvarargs_functor_create(const char* source, const char* name,
+                                          const cuvarargs_program_options* options,
+                                          cuvarargs_functor** functor);
+/* As cuvarargs_resident_destroy. */
+void cuvarargs_functor_destroy(cuvarargs_functor* functor);
+
+typedef enum cuvarargs_operation {
+  CUVARARGS_APPLY = 0,
+  CUVARARGS_APPLY_ON_COPIES = 1,
+  CUVARARGS_REDUCE = 2, /* the functor has combine(a, b) and initial() too */
+  CUVARARGS_REDUCE_EACH = 3
+} cuvarargs_operation;
+
+typedef struct cuvarargs_batch_call {
+  size_t struct_size;
+  size_t operation;           /* a cuvarargs_operation */
+  cuvarargs_bytes state;      /* the functor's own bytes, unless it has no members */
+  cuvarargs_type result_type; /* of a reduction: a number */
+  void* results;              /* in device memory: one, or one for each item */
+  struct CUstream_st* stream;
+} cuvarargs_batch_call;
+
+cuvarargs_status cuvarargs_batch_run(const cuvarargs_functor* functor, const cuvarargs_batch* batch,
+                                     const cuvarargs_batch_call* call);
+/* Compiles what that would, for a GPU that need not be here. It does not start CUDA. */
+cuvarargs_status cuvarargs_functor_compile(const cuvarargs_functor* functor,
+                                           const cuvarargs_batch* batch,
+                                           const cuvarargs_batch_call* call, int architecture);
+
 /* ---- Memory, in the current context ---- */
 
 typedef struct cuvarargs_memory {
@@ -411,31 +458,60 @@ void cuvarargs_unwatch(const cuvarargs_u64* generation);
 /* Whether the address lies in such a payload. */
 int cuvarargs_is_watched(const void* address);
 
-/* A batch's column of pointers. */
 typedef struct cuvarargs_column {
-  cuvarargs_u32 index;  /* among all the columns, for messages */
+  cuvarargs_u32 kind;   /* a cuvarargs_column_kind */
   cuvarargs_u32 offset; /* within an item */
-  cuvarargs_u32 element_size;
+  cuvarargs_u32 size;   /* of what lies there */
+  cuvarargs_u32 alignment;
   cuvarargs_u16 is_written;
-  cuvarargs_u16 is_per_item; /* it points to one element, whatever the item's length */
+  cuvarargs_u16 is_optional;
+  cuvarargs_u32 type_count; /* of an array's elements */
+  cuvarargs_u32 sizes[CUVARARGS_MAX_MIXED_TYPES];
+  cuvarargs_type types[CUVARARGS_MAX_MIXED_TYPES];
 } cuvarargs_column;
+
+typedef struct cuvarargs_item_format {
+  const cuvarargs_column* columns;
+  size_t column_count;
+  size_t item_size;
+  size_t item_alignment;
+  size_t ending_offset;
+} cuvarargs_item_format;
+
+/* What it points to is valid until this thread next makes one. */
+typedef struct cuvarargs_item {
+  const void* bytes; /* but for its ending */
+  cuvarargs_u64 length;
+  const cuvarargs_u64* shape;
+  size_t shape_words; /* 0 if it is dense */
+  size_t device;      /* as a reference gives it */
+} cuvarargs_item;
+
+/* Checks the views of item `index`, and merges their dimensions. */
+cuvarargs_status cuvarargs_make_item(const cuvarargs_item_format* format, size_t index,
+                                     cuvarargs_bytes views, cuvarargs_item* item);
 
 typedef struct cuvarargs_items {
   size_t struct_size;
-  const cuvarargs_column* columns;
-  size_t column_count;
+  const cuvarargs_item_format* format;
   const void* items;
   size_t item_count;
-  size_t item_size;
-  size_t length_offset;                  /* of a cuvarargs_u32, within an item */
-  const cuvarargs_long_item* long_items; /* whose lengths stand in for that */
+  const cuvarargs_long_item* long_items;
   size_t long_item_count;
+  const cuvarargs_u64* shapes;
+  size_t shape_words;
 } cuvarargs_items;
 
 /* Gives the number of the launch that each item must be in, or null if one serves; valid until this
- * thread's next call. Gives the sum of the lengths too. */
+ * thread's next call. Gives the size of all the arrays too. */
 cuvarargs_status cuvarargs_order_items(const cuvarargs_items* batch, const cuvarargs_u32** launches,
-                                       cuvarargs_u64* elements);
+                                       cuvarargs_u64* bytes);
+
+/* Gives what work(memory, state) does, which queues work on `stream` that has that device memory to
+ * itself. */
+cuvarargs_status cuvarargs_with_scratch(size_t bytes, struct CUstream_st* stream,
+                                        cuvarargs_status (*work)(void* memory, void* state),
+                                        void* state);
 
 #ifdef __cplusplus
 }

@@ -10,6 +10,9 @@ class varargs_reader;
 
 namespace detail {
 
+template <typename Item, typename... Columns>
+class typed_batch;
+
 // An argument's name or index.
 struct key {
   key(std::string_view name) : value{name.empty() ? "" : name.data(), 0, name.size()} {}
@@ -77,6 +80,8 @@ class list {
  private:
   template <typename, typename>
   friend struct detail::pusher;
+  template <typename, typename...>
+  friend class detail::typed_batch;
   friend class varargs_reader;
 
   detail::serializer serializer_;

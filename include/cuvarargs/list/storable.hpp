@@ -65,6 +65,7 @@ constexpr bool holds_host_address() {
                              "cuvarargs::text",
                              "cuvarargs::tensor",
                              "cuvarargs::jagged",
+                             "cuvarargs::flat",
                              "cuvarargs::group_range",
                              "cuvarargs::varargs_reader",
                              "cuvarargs::detail::named_argument",

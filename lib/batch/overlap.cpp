@@ -1,10 +1,11 @@
-#include "launch/overlap.hpp"
+#include "batch/overlap.hpp"
 
 #include <algorithm>
 #include <cuvarargs/format/tuning.hpp>
-#include <numeric>
 #include <tuple>
 #include <utility>
+
+#include "batch/interleaving.hpp"
 
 namespace cuvarargs::lib {
 namespace {
@@ -16,22 +17,20 @@ struct array {
 };
 
 u64 end_of(const footprint& batch, array which) {
-  return which.begin + batch.bytes(which.item, batch.column(which.column));
+  return batch.range(which.item, batch.column(which.column)).end;
 }
 
-bool is_written(const footprint& batch, array which) {
+template <typename Array>
+bool is_written(const footprint& batch, Array which) {
   return batch.column(which.column).is_written != 0;
 }
 
 // Whether an earlier or a written column of the item is the same array, and written.
 bool repeats_written(const footprint& batch, u32 item, u32 index) {
-  const cuvarargs_column& own = batch.column(index);
+  const auto& own = batch.column(index);
   for (u32 other = 0; other < (own.is_written != 0 ? index : batch.column_count()); ++other) {
-    const cuvarargs_column& column = batch.column(other);
-    if (column.is_written != 0 && batch.address(item, column) == batch.address(item, own) &&
-        batch.bytes(item, column) == batch.bytes(item, own)) {
+    if (batch.column(other).is_written != 0 && batch.are_same(item, batch.column(other), own))
       return true;
-    }
   }
   return false;
 }
@@ -44,13 +43,12 @@ bool are_plainly_apart(const footprint& batch) {
   u64 highest = 0;
   u64 address_bits = 0;
   for (u32 index = 0; index < batch.column_count(); ++index) {
-    const cuvarargs_column column = batch.column(index);
+    const auto column = batch.column(index);
     for (u32 item = 0; column.is_written != 0 && item < batch.item_count(); ++item) {
-      const u64 bytes = batch.bytes(item, column);
-      if (bytes == 0) continue;
-      const u64 address = batch.address(item, column);
+      const auto [address, end] = batch.range(item, column);
+      if (address == end) continue;
       lowest = std::min(lowest, address);
-      highest = std::max(highest, address + bytes - 1);
+      highest = std::max(highest, end - 1);
       address_bits |= address;
     }
   }
@@ -63,13 +61,12 @@ bool are_plainly_apart(const footprint& batch) {
 
   for (const bool writes : {true, false}) {
     for (u32 index = 0; index < batch.column_count(); ++index) {
-      const cuvarargs_column column = batch.column(index);
+      const auto column = batch.column(index);
       for (u32 item = 0; (column.is_written != 0) == writes && item < batch.item_count(); ++item) {
-        const u64 address = batch.address(item, column);
-        const u64 bytes = batch.bytes(item, column);
-        if (bytes == 0 || address > highest || address + bytes <= lowest) continue;
+        const auto [address, end] = batch.range(item, column);
+        if (address == end || address > highest || end <= lowest) continue;
         const u64 first = (std::max(address, lowest) - lowest) >> shift;
-        const u64 last = (std::min(address + bytes - 1, highest) - lowest) >> shift;
+        const u64 last = (std::min(end - 1, highest) - lowest) >> shift;
         if (__builtin_sub_overflow(words_left, last / 64 - first / 64, &words_left)) return false;
         u64 clash = 0;
         u64 bits = ~u64{0} << first % 64;
@@ -108,47 +105,60 @@ void sort_by_address(std::vector<array>& arrays) {
 
 // The arrays that lie in a cluster of overlapping ones with a write in it, other than one item's
 // columns that are the same array.
-std::vector<array> find_contested(const footprint& batch) {
+std::vector<contested_array> find_contested(const footprint& batch) {
   std::vector<array> arrays;
   arrays.reserve(size_t{batch.item_count()} * batch.column_count());
   for (u32 index = 0; index < batch.column_count(); ++index) {
-    const cuvarargs_column column = batch.column(index);
+    const auto column = batch.column(index);
     for (u32 item = 0; item < batch.item_count(); ++item) {
-      if (batch.bytes(item, column) != 0)
-        arrays.push_back({batch.address(item, column), item, index});
+      const auto [begin, end] = batch.range(item, column);
+      if (begin != end) arrays.push_back({begin, item, index});
     }
   }
   sort_by_address(arrays);
 
-  std::vector<array> contested;
+  std::vector<contested_array> contested;
+  u64 next_made_up = u64{1} << kind_shift;  // past all real addresses
   for (auto first = arrays.begin(); first != arrays.end();) {
-    const u64 first_end = end_of(batch, *first);
     bool has_write = is_written(batch, *first);
     bool is_one_array = true;
     auto last = first + 1;
-    for (u64 end = first_end; last != arrays.end() && last->begin < end; ++last) {
+    for (u64 end = end_of(batch, *first); last != arrays.end() && last->begin < end; ++last) {
       end = std::max(end, end_of(batch, *last));
       has_write = has_write || is_written(batch, *last);
-      is_one_array = is_one_array && last->item == first->item && last->begin == first->begin &&
-                     end_of(batch, *last) == first_end;
+      is_one_array =
+          is_one_array && last->item == first->item &&
+          batch.are_same(first->item, batch.column(first->column), batch.column(last->column));
     }
-    if (has_write && !is_one_array) contested.insert(contested.end(), first, last);
+    if (has_write && !is_one_array) {
+      std::vector<contested_array> cluster;
+      std::transform(first, last, std::back_inserter(cluster), [&](array each) {
+        return contested_array{each.item, each.column, {each.begin, end_of(batch, each)}};
+      });
+      if (std::any_of(first, last, [&](array each) { return batch.is_strided(each.item); })) {
+        part_interleaved(batch, cluster, next_made_up, contested);
+      } else {
+        contested.insert(contested.end(), cluster.begin(), cluster.end());
+      }
+    }
     first = last;
   }
   return contested;
 }
 
-void require_same_or_apart(const footprint& batch, array left, array right) {
-  const u64 left_end = end_of(batch, left);
-  const u64 right_end = end_of(batch, right);
-  if (left.begin >= right_end || right.begin >= left_end) return;
-  if (left.begin == right.begin && left_end == right_end) return;
-  if (!is_written(batch, left) && !is_written(batch, right)) return;
+void require_same_or_apart(const footprint& batch, const contested_array& left,
+                           const contested_array& right) {
+  const auto& own = batch.column(left.column);
+  const auto& other = batch.column(right.column);
+  const u32 item = left.item;
+  if (left.stretch.begin >= right.stretch.end || right.stretch.begin >= left.stretch.end) return;
+  if ((own.is_written == 0 && other.is_written == 0) || batch.are_same(item, own, other)) return;
+  if (!overlap(batch.elements(item, own), batch.elements(item, other))) return;
   fail(CUVARARGS_INVALID_ARGUMENT,
        "item {}: column {} at [{:#x}, {:#x}) overlaps column {} at [{:#x}, {:#x}), and one is "
        "written, so threads would race: give the same array, or copy one",
-       left.item, batch.column(left.column).index, left.begin, left_end,
-       batch.column(right.column).index, right.begin, right_end);
+       item, own.index, batch.range(item, own).begin, batch.range(item, own).end, other.index,
+       batch.range(item, other).begin, batch.range(item, other).end);
 }
 
 // A number for each stretch between neighbouring bounds. Raising a range of them and finding a
@@ -198,32 +208,24 @@ class range_maxima {
 
 }  // namespace
 
-footprint::footprint(const cuvarargs_items& batch) : batch_(batch), lengths_(batch.item_count) {
-  for (size_t item = 0; item < lengths_.size(); ++item)
-    lengths_[item] = field<u32>(item, batch.length_offset);
-  for (size_t each = 0; each < batch.long_item_count; ++each) {
-    lengths_.at(batch.long_items[each].item) = batch.long_items[each].length;
-  }
-  elements_ = std::accumulate(lengths_.begin(), lengths_.end(), u64{0});
-}
-
 std::vector<u32> order_items(const footprint& batch) {
   if (are_plainly_apart(batch)) return {};
-  std::vector<array> contested = find_contested(batch);
+  std::vector<contested_array> contested = find_contested(batch);
   if (contested.empty()) return {};
-  std::sort(contested.begin(), contested.end(), [](array left, array right) {
-    return std::tie(left.item, left.column) < std::tie(right.item, right.column);
-  });
+  std::sort(contested.begin(), contested.end(),
+            [](const contested_array& left, const contested_array& right) {
+              return std::tie(left.item, left.column) < std::tie(right.item, right.column);
+            });
   std::vector<u64> bounds;
-  for (const array& each : contested)
-    bounds.insert(bounds.end(), {each.begin, end_of(batch, each)});
+  for (const contested_array& each : contested)
+    bounds.insert(bounds.end(), {each.stretch.begin, each.stretch.end});
   std::sort(bounds.begin(), bounds.end());
   bounds.erase(std::unique(bounds.begin(), bounds.end()), bounds.end());
-  const auto stretches_of = [&](array which) {
+  const auto stretches_of = [&](const contested_array& which) {
     const auto place = [&](u64 address) {
       return std::lower_bound(bounds.begin(), bounds.end(), address) - bounds.begin();
     };
-    return std::pair<size_t, size_t>{place(which.begin), place(end_of(batch, which))};
+    return std::pair<size_t, size_t>{place(which.stretch.begin), place(which.stretch.end)};
   };
 
   // For each stretch, the first launch that may read it, and the first that may write it.
@@ -236,7 +238,9 @@ std::vector<u32> order_items(const footprint& batch) {
     u32& launch = launches[first->item];
     auto last = first;
     for (; last != contested.end() && last->item == first->item; ++last) {
-      std::for_each(first, last, [&](array other) { require_same_or_apart(batch, other, *last); });
+      std::for_each(first, last, [&](const contested_array& other) {
+        require_same_or_apart(batch, other, *last);
+      });
       const auto [from, to] = stretches_of(*last);
       launch =
           std::max(launch, (is_written(batch, *last) ? writable : readable).greatest(from, to));

@@ -1,0 +1,186 @@
+// What layouts, mixed types and the C ABI cost a batch; and its sum against CUB's.
+#include <cub/device/device_reduce.cuh>
+#include <cuvarargs/cuvarargs.cuh>
+
+#include "harness.hpp"
+#include "shapes.hpp"
+#include "support/gpu.cuh"
+#include "support/random_tensors.hpp"
+
+using bench::compare;
+using cuvarargs::mixed;
+
+namespace {
+
+constexpr const char* axpy_source =
+    "struct axpy { __device__ void operator()(float& x, const float& y) const { x += 2 * y; } };";
+
+struct axpy {
+  template <typename T>
+  __device__ void operator()(T& x, const T& y) const {
+    x = static_cast<float>(x) + 2 * static_cast<float>(y);
+  }
+};
+
+struct itself {
+  __device__ float operator()(const float& x) const { return x; }
+};
+
+template <typename T>
+using pairs = cuvarargs::batch<T*, const T*>;
+
+template <typename T>
+__global__ void fill(T* values, float value) {
+  values[std::size_t{blockIdx.x} * blockDim.x + threadIdx.x] = value;
+}
+
+// Each tensor is a matrix of 8 rows, and each type has a third of them.
+class workload {
+ public:
+  explicit workload(const std::vector<std::size_t>& lengths) : lengths_(lengths) {
+    for (const std::size_t length : lengths)
+      starts_.push_back(starts_.back() + cuvarargs::detail::round_up(length, 256));
+    x_.emplace(starts_.back()), y_.emplace(starts_.back());
+  }
+
+  bench::contender laid_out(const char* name, bool by_column, std::size_t strided_item = ~0ULL) {
+    pairs<float> tensors;
+    for (std::size_t item = 0; item < lengths_.size(); ++item)
+      tensors.add(matrix<float>(*x_, item, by_column),
+                  matrix<float>(*y_, item, by_column || item == strided_item));
+    const auto kept = upload(tensors, stream_);
+    return replayed(name, [&] { cuvarargs::apply_on_copies(axpy{}, kept, stream_); });
+  }
+
+  bench::contender from_c() {
+    const auto functor = random_tensors::functor_of(axpy_source, "axpy");
+    const auto tensors = random_tensors::batch_of("float*, const float*");
+    for (std::size_t item = 0; item < lengths_.size(); ++item) {
+      const random_tensors::view own{"float",
+                                     4 * static_cast<long long>(starts_[item]),
+                                     {static_cast<long long>(lengths_[item])},
+                                     {4}};
+      random_tensors::item{}
+          .push(own, reinterpret_cast<char*>(x_->data()))
+          .push(own, reinterpret_cast<char*>(y_->data()))
+          .add_to(tensors.get());
+    }
+    const cuvarargs_batch_call call{sizeof call, CUVARARGS_APPLY_ON_COPIES, {}, 0, nullptr,
+                                    stream_};
+    cuvarargs::detail::check(cuvarargs_batch_upload(tensors.get(), stream_));
+    return replayed("C", [&] {
+      cuvarargs::detail::check(cuvarargs_batch_run(functor.get(), tensors.get(), &call));
+    });
+  }
+
+  std::vector<bench::contender> three_types() {
+    cuvarargs::batch<mixed<float, __half, __nv_bfloat16>,
+                     mixed<const float, const __half, const __nv_bfloat16>>
+        all;
+    const auto third = [&](auto type, std::size_t first) {
+      using element = decltype(type);
+      pairs<element> own;
+      for (std::size_t item = first; item < lengths_.size(); item += 3) {
+        all.add(matrix<element>(*x_, item, false), matrix<element>(*y_, item, false));
+        own.add(matrix<element>(*x_, item, false), matrix<element>(*y_, item, false));
+      }
+      return upload(own, stream_);
+    };
+    const std::tuple apart{third(float{}, 0), third(__half{}, 1), third(__nv_bfloat16{}, 2)};
+    const auto kept = upload(all, stream_);
+    return {replayed("mixed", [&] { cuvarargs::apply_on_copies(axpy{}, kept, stream_); }),
+            replayed("three batches", [&] {
+              std::apply(
+                  [&](const auto&... each) {
+                    (cuvarargs::apply_on_copies(axpy{}, each, stream_), ...);
+                  },
+                  apart);
+            })};
+  }
+
+  // Checks the first tensor, which is of floats for every contender.
+  bench::method timed() const {
+    return {bench::back_to_back(2, launches()),
+            [this](const bench::action& run) {
+              fill<<<starts_.back() / 256, 256, 0, stream_>>>(x_->data(), 1);
+              fill<<<starts_.back() / 256, 256, 0, stream_>>>(y_->data(), 3);
+              run();
+              return (*x_)[lengths_[0] - 1] == static_cast<float>(1 + 6 * launches());
+            },
+            11};
+  }
+
+  void race_cub() {
+    const device_array<float> sum{1};
+    cuvarargs::batch<const float*> tensors;
+    for (std::size_t item = 0; item < lengths_.size(); ++item)
+      tensors.add(lengths_[item], y_->data() + starts_[item]);
+    fill<<<starts_.back() / 256, 256, 0, stream_>>>(y_->data(), 1);
+    std::size_t bytes = 0;
+    cuda_ok(cub::DeviceReduce::Sum(nullptr, bytes, y_->data(), sum.data(), starts_.back()));
+    const device_array<char> scratch{bytes};
+    const auto is_right = [&](const bench::action& run) {
+      cuda_ok(cudaMemsetAsync(sum.data(), 0, sizeof(float), stream_));
+      return run(), sum[0] == static_cast<float>(starts_.back());
+    };
+    compare("sum, 8 x 64M", 1.05, {bench::back_to_back(5), is_right, 11},
+            {{"transform_reduce",
+              [&] {
+                cuvarargs::transform_reduce(itself{}, cuda::std::plus{}, 0.0F, tensors, sum.data(),
+                                            stream_);
+              }},
+             {"cub::DeviceReduce", [&] {
+                cuda_ok(cub::DeviceReduce::Sum(scratch.data(), bytes, y_->data(), sum.data(),
+                                               starts_.back(), stream_));
+              }}});
+  }
+
+ private:
+  int launches() const { return starts_.back() > 20'000'000 ? 2 : 50; }
+
+  template <typename T>
+  cuvarargs::strided<T, 2> matrix(const device_array<float>& memory, std::size_t item,
+                                  bool by_column) const {
+    const auto columns = static_cast<long long>(lengths_[item] / 8);
+    const long long size = sizeof(T);
+    return {reinterpret_cast<T*>(memory.data() + starts_[item]),
+            {8, columns},
+            {by_column ? size : columns * size, by_column ? 8 * size : size}};
+  }
+
+  bench::contender replayed(const char* name, const bench::action& launch) const {
+    launch();
+    const std::shared_ptr<CUgraphExec_st> graph = instantiate(capture(stream_, [&] {
+      for (int each = 0; each < launches(); ++each) launch();
+    }));
+    return {name, [this, graph] { cuda_ok(cudaGraphLaunch(graph.get(), stream_)); }};
+  }
+
+  std::vector<std::size_t> lengths_;
+  std::vector<std::size_t> starts_{0};
+  std::optional<device_array<float>> x_;
+  std::optional<device_array<float>> y_;
+  owned_stream stream_;
+};
+
+}  // namespace
+
+void bench::real_tensors() {
+  using lengths = std::vector<std::size_t>;
+  const std::pair<std::string, lengths> shapes[] = {
+      {"1000 x 1K", lengths(1000, 1024)},   {"1000 x 64K", lengths(1000, 65536)},
+      {"10000 x 1K", lengths(10000, 1024)}, {"ResNet-50", resnet50()},
+      {"GPT-2 small", gpt2_small()},        {"8 x 64M", lengths(8, 64 << 20)}};
+  for (const auto& [name, own] : shapes) {
+    workload work{own};
+    const bench::contender contiguous = work.laid_out("contiguous, C++", false);
+    compare("shared layout, " + name, 1.03, work.timed(),
+            {work.laid_out("by column", true), contiguous});
+    compare("three types, " + name, 1.05, work.timed(), work.three_types());
+    compare("batch from C, " + name, 1.05, work.timed(), {work.from_c(), contiguous});
+    if (own.size() == 1000)
+      compare("one strided item, " + name, 1.10, work.timed(),
+              {work.laid_out("one transposed", false, 500), contiguous});
+    if (own.size() == 8) work.race_cub();
+  }
+}

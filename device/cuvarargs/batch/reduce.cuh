@@ -1,0 +1,108 @@
+// The kernels that reduce a batch: one block for each chunk, and then one for each result that has
+// several. The order is fixed, and so are the result's bits.
+//
+// A Reduction has operator()(columns...), which transforms one element; combine(a, b); and
+// initial().
+#pragma once
+
+#include <cub/block/block_reduce.cuh>
+#include <cuvarargs/batch/run_chunks.cuh>
+
+namespace cuvarargs::detail {
+
+template <typename T, typename Reduction>
+struct accumulator {
+  Reduction& reduction;
+  partial<T> sum{};
+
+  __device__ partial<T> joined(const partial<T>& left, const partial<T>& right) const {
+    if (!left.is_present) return right;
+    return right.is_present
+               ? partial<T>{static_cast<T>(reduction.combine(left.value, right.value)), true}
+               : left;
+  }
+
+  template <typename... Elements>
+  __device__ auto operator()(Elements&&... elements) -> decltype(void(reduction(elements...))) {
+    sum = joined(sum, {static_cast<T>(reduction(elements...)), true});
+  }
+
+  // For the first thread.
+  template <u32 Threads>
+  __device__ partial<T> of_block() const {
+    using block_reduce = cub::BlockReduce<partial<T>, Threads>;
+    __shared__ typename block_reduce::TempStorage storage;
+    return block_reduce{storage}.Reduce(
+        sum, [&](const partial<T>& left, const partial<T>& right) { return joined(left, right); });
+  }
+
+  __device__ T result(const partial<T>& all) const {
+    return joined({static_cast<T>(reduction.initial()), true}, all).value;
+  }
+};
+
+template <typename T>
+__device__ partial<T>* partials_in(void* scratch, const item_range& range) {
+  return reinterpret_cast<partial<T>*>(static_cast<u8*>(scratch) +
+                                       partials_offset(range.long_items));
+}
+
+#ifndef __CUDACC_RTC__
+#pragma GCC visibility push(hidden)
+#endif
+
+// `each` has a result for each item, or is null if there is one for all.
+template <typename T, typename Reduction, typename Table, typename... Columns>
+__global__ void __launch_bounds__(chunk_threads)
+    reduce_chunks(Reduction reduction, T* each, void* scratch, item_range range,
+                  const __grid_constant__ Table table) {
+  using body = on_copies<accumulator<T, Reduction>, typename column<Columns>::read_only...>;
+  body elements{{{reduction}}};
+  chunk own{};
+  run_chunk<item_of<Columns...>>(
+      elements, range, table, [&](const chunk& at) { own = at; }, typename body::columns{});
+  const partial<T> sum = elements.function.template of_block<chunk_threads>();
+  if (threadIdx.x != 0) return;
+  if (scratch != nullptr) partials_in<T>(scratch, range)[blockIdx.x] = sum;
+  if (each == nullptr) return;
+  // For a long item, finish_reduction writes over this.
+  if (own.offset == 0) each[own.item] = elements.function.result(sum);
+  if (own.offset == chunk_length)
+    static_cast<long_item*>(scratch)[own.long_item] =
+        long_items_of(bytes_of_table(table), range)[own.long_item].record;
+}
+
+// With `is_each` there is a block for each long item, and else one for all.
+template <typename T, typename Reduction>
+__global__ void __launch_bounds__(tuning::finishing_threads)
+    finish_reduction(Reduction reduction, T* out, void* scratch, item_range range, bool is_each) {
+  accumulator<T, Reduction> total{reduction};
+  const partial<T>* partials = partials_in<T>(scratch, range);
+  u32 count = range.blocks();
+  if (is_each) {
+    const long_item own = static_cast<const long_item*>(scratch)[blockIdx.x];
+    if (threadIdx.x == 0) total.sum = partials[own.item];
+    partials += range.items + own.first_further_chunk;
+    count = static_cast<u32>((own.length - 1) / chunk_length);
+    out += own.item;
+  }
+  // In eights, so that their loads are in flight together.
+  for (u32 first = threadIdx.x; first < count; first += 8 * tuning::finishing_threads) {
+    partial<T> some{};
+    CUVARARGS_UNROLL()
+    for (u32 slot = 0; slot < 8; ++slot) {
+      const u32 index = first + slot * tuning::finishing_threads;
+      const partial<T> loaded = partials[min(index, count - 1)];
+      some = total.joined(some, {loaded.value, loaded.is_present && index < count});
+    }
+    total.sum = total.joined(total.sum, some);
+  }
+  const partial<T> sum = total.template of_block<tuning::finishing_threads>();
+  if (threadIdx.x == 0) *out = total.result(sum);
+}
+
+#ifndef __CUDACC_RTC__
+#pragma GCC visibility pop
+#endif
+
+}  // namespace cuvarargs::detail

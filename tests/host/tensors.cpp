@@ -1,0 +1,105 @@
+// What the host makes of a batch's views.
+#include <cuvarargs/batch/batch.hpp>
+#include <set>
+
+#include "support/checks.hpp"
+#include "support/random_tensors.hpp"
+
+using cuvarargs::strided;
+using namespace random_tensors;
+
+namespace {
+
+float* const base = reinterpret_cast<float*>(0x100000);
+using pairs = cuvarargs::batch<float*, const float*>;
+using matrix = strided<float, 2>;
+
+std::set<const char*> addresses_in(const matrix& view) {
+  std::set<const char*> all;
+  for (long long at = 0; at < view.extents[0] * view.extents[1]; ++at)
+    all.insert(reinterpret_cast<char*>(view.data) + at / view.extents[1] * view.byte_strides[0] +
+               at % view.extents[1] * view.byte_strides[1]);
+  return all;
+}
+
+}  // namespace
+
+TEST_CASE("only an item whose arrays differ in layout, or have gaps, is strided") {
+  const auto channels_last = [](float* data) {
+    return strided<float, 4>{data, {2, 3, 4, 5}, {240, 4, 60, 12}};
+  };
+  pairs tensors;
+  tensors.add(channels_last(base), channels_last(base + 200));
+  tensors.add(matrix{base + 400, {1, 9}, {999 * 4, -4}}, matrix{base + 500, {1, 9}, {0, -4}});
+  CHECK(!tensors.first_strided());
+  tensors.add(matrix{base + 600, {2, 3}, {12, 4}}, matrix{base + 700, {2, 3}, {4, 8}});
+  CHECK(tensors.first_strided() == 2);
+}
+
+TEST_CASE("a refused item names its column and the cause, and leaves the batch as it was") {
+  pairs tensors;
+  const matrix x{base, {2, 3}, {12, 4}};
+  tensors.add(x, x);
+  CHECK_THROWS_WITH(
+      tensors.add(x, matrix{base, {3, 2}, {8, 4}}),
+      doctest::Contains("item 1, column 1: its shape is (3, 2), and that of column 0 is (2, 3)"));
+  CHECK_THROWS_WITH(tensors.add(matrix{base, {2, 3}, {0, 4}}, x),
+                    doctest::Contains("column 0: the view is written"));
+  CHECK_THROWS_WITH(tensors.add(x, nullptr), doctest::Contains("column 1: it is absent"));
+  CHECK_THROWS_WITH(tensors.add(x, std::vector<float>(6)),
+                    doctest::Contains("column 1: this array is in host memory"));
+  CHECK_THROWS_WITH(tensors.add(strided<const float, 2>{base, {2, 3}, {12, 4}}, x),
+                    doctest::Contains("expected a writable view of float"));
+  CHECK(tensors.size() == 1);
+}
+
+TEST_CASE("strided views that share an element are ordered or refused, and no others are refused") {
+  generator random{1};
+  const auto any_matrix = [&] {
+    return matrix{base + random.below(12),
+                  {1 + random.below(4), 1 + random.below(4)},
+                  {4 * (random.below(25) - 12), 4 * (random.below(9) - 4)}};
+  };
+  const auto is_one_to_one = [](const matrix& view) {
+    return static_cast<long long>(addresses_in(view).size()) == view.extents[0] * view.extents[1];
+  };
+  for (int turn = 0; turn < 3000; ++turn) {
+    CAPTURE(turn);
+    const matrix first = any_matrix();
+    const matrix second = any_matrix();
+    cuvarargs::batch<float*> tensors;
+    if (!is_one_to_one(first)) REQUIRE_THROWS(tensors.add(first));
+    if (!is_one_to_one(first) || !is_one_to_one(second)) continue;
+    tensors.add(first), tensors.add(second);
+    std::set<const char*> both = addresses_in(first);
+    std::set<const char*> shared = addresses_in(second);
+    both.merge(shared);
+    if (!shared.empty()) REQUIRE(tensors.plan().launches.size() == 2);
+    if (!std::equal(first.extents, first.extents + 2, second.extents) || !shared.empty()) continue;
+    pairs within;
+    within.add(first, second);
+    REQUIRE(!within.plan().refusal);
+  }
+}
+
+TEST_CASE("the even and odd columns of a large matrix are one launch, within an item or not") {
+  const auto columns = [](int first) { return matrix{base + first, {30000, 25000}, {200000, 8}}; };
+  pairs within;
+  within.add(columns(0), columns(1));
+  CHECK(!within.plan().refusal);
+  within.add(columns(1), columns(3));
+  CHECK(within.plan().refusal);
+  cuvarargs::batch<float*> apart;
+  apart.add(columns(0)), apart.add(columns(1));
+  CHECK(apart.plan().launches.empty());
+}
+
+TEST_CASE("C's columns are numbers that C++ can name") {
+  for (const char* text : {"", "float", "void*", "mixed<>", "mixed<float, const __half>",
+                           "optional_column<float>", "float*, evil();"}) {
+    CAPTURE(text);
+    CHECK_THROWS(batch_of(text));
+  }
+  CHECK_THROWS_WITH(item{}.push(1.0F).add_to(batch_of("float*, float").get()),
+                    doctest::Contains("expected 2 arguments, found 1"));
+}
