@@ -66,6 +66,15 @@ nvrtc_headers = files(
   'device/cuvarargs/reader/varargs_reader.cuh',
   'device/cuvarargs/reader_core.cuh',
 )
+
+is_wheel = get_option('wheel')
+has_python = is_wheel or get_option('python') != ''
+if has_python
+  interpreter = import('python').find_installation(get_option('python'), pure: false)
+endif
+library_folder = is_wheel ? interpreter.get_install_dir(subdir: 'cuvarargs') : get_option('libdir')
+header_folder = is_wheel ? library_folder / 'include' : get_option('includedir')
+header_tag = is_wheel ? 'runtime' : 'devel'
 subdir('lib')
 
 cuvarargs_dep = declare_dependency(
@@ -75,9 +84,14 @@ cuvarargs_dep = declare_dependency(
 )
 meson.override_dependency('cuvarargs', cuvarargs_dep)
 
-install_subdir('include/cuvarargs', install_dir: get_option('includedir'))
-install_subdir('device/cuvarargs', install_dir: get_option('includedir'))
-subdir('packaging')
+install_subdir('include/cuvarargs', install_dir: header_folder, install_tag: header_tag)
+install_subdir('device/cuvarargs', install_dir: header_folder, install_tag: header_tag)
+if not is_wheel
+  subdir('packaging')
+endif
+if has_python
+  subdir('python/cuvarargs')
+endif
 
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')

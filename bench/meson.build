@@ -10,3 +10,11 @@ executable(
   dependencies: [cuvarargs_dep, cuda_runtime, nvrtc, dependency('fmt')],
   build_by_default: false,
 )
+
+executable(
+  'launch_from_c',
+  'launch_from_c.cpp',
+  include_directories: '../tests',
+  dependencies: [cuvarargs_dep, cuda_runtime],
+  build_by_default: false,
+)

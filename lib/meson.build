@@ -65,13 +65,19 @@ library_flags = ['-DCUVARARGS_BUILD_TOOLKIT="@0@"'.format(cuda_include / '..')]
 # g++ 12 warns wrongly within fmt 9.
 library_flags += cpp.get_supported_arguments('-Wno-stringop-overflow')
 
+fmt = dependency('fmt', version: '>=9')
+if is_wheel
+  fmt = fmt.partial_dependency(compile_args: true, includes: true)
+  library_flags += '-DFMT_HEADER_ONLY'
+endif
+
 exports = meson.current_source_dir() / 'cuvarargs.map'
 libcuvarargs = shared_library(
   'cuvarargs',
   library_sources,
   embedded_headers,
   include_directories: public_includes,
-  dependencies: [cuda_headers, dependency('fmt', version: '>=9'), threads, dl],
+  dependencies: [cuda_headers, fmt, threads, dl],
   # The version script hides all but the C ABI; these let the compiler rely on that.
   cpp_args: ['-fno-semantic-interposition', '-fvisibility-inlines-hidden', '-fno-plt'] + library_flags,
   # CUDA may call a graph's destructors at any time, so dlclose must leave their code in place.
@@ -79,4 +85,7 @@ libcuvarargs = shared_library(
   link_depends: exports,
   soversion: '1',
   install: true,
+  install_dir: library_folder,
+  # Where NVIDIA's wheels and conda put NVRTC.
+  install_rpath: is_wheel ? '$ORIGIN/../nvidia/cu13/lib:$ORIGIN/../nvidia/cuda_nvrtc/lib:$ORIGIN/../../..' : '',
 )

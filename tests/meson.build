@@ -23,6 +23,17 @@ python = find_program('python3')
 test('the format page suffices for an encoder', python, args: [files('encode_from_spec.py'), golden])
 test('the direction of includes', python, args: files('includes.py'))
 test('docs', python, args: files('docs.py'))
+if has_python
+  test(
+    'python',
+    interpreter,
+    args: ['-m', 'pytest', '-q', '-s', '-p', 'no:cacheprovider', meson.current_source_dir() / 'python'],
+    env: own_cache + {'PYTHONPATH': meson.project_build_root() / 'python'},
+    depends: package,
+    timeout: 600,
+    priority: 2,
+  )
+endif
 # These run on the simulated device, and on the GPU.
 anywhere = files('anywhere/live_lists.cpp', 'anywhere/model.cpp', 'anywhere/waiting.cpp')
 subdir('simulated')

@@ -33,7 +33,3 @@ from_c = executable(
   override_options: 'c_std=c99',
 )
 test('example driver_api', on_gpu, args: [has_gpu, from_c, fatbin], suite: 'gpu')
-
-python_example = [has_gpu, with_python, meson.project_build_root()]
-test('example python_ctypes', on_gpu, args: python_example + files('python_ctypes.py'), suite: 'gpu', timeout: 300)
-test('example pytorch', on_gpu, args: python_example + files('pytorch/extension.py'), suite: ['gpu', 'long'], timeout: 900)

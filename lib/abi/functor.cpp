@@ -3,6 +3,7 @@
 #include <cuvarargs/list/batch_table.hpp>
 
 #include "batch/column_text.hpp"
+#include "batch/item_maker.hpp"
 #include "launch/program.hpp"
 
 using namespace cuvarargs::lib;
@@ -29,6 +30,7 @@ struct cuvarargs_batch {
   std::string spelling = spell_columns(columns);
   cuvarargs_item_format format = lay_out_item(columns.data(), columns.size());
   batch_table items{format};
+  item_maker maker;
   mutable serializer table;
   mutable serializer reordered;
   owned_resident kept{nullptr, cuvarargs_resident_destroy};
@@ -254,6 +256,16 @@ cuvarargs_status cuvarargs_batch_clear(cuvarargs_batch* batch) {
 cuvarargs_status cuvarargs_batch_add(cuvarargs_batch* batch, cuvarargs_bytes item) {
   return guarded([&] {
     non_null(batch, "batch")->items.add(batch->format, item);
+    batch->kept.reset(), batch->kept_reordered.reset();
+  });
+}
+
+cuvarargs_status cuvarargs_batch_add_dense(cuvarargs_batch* batch, size_t length,
+                                           const cuvarargs_typed_data* given, size_t count) {
+  return guarded([&] {
+    batch_table& items = non_null(batch, "batch")->items;
+    items.add(batch->maker.make_dense(batch->format, items.items().size(), length,
+                                      non_null(given, "given"), count));
     batch->kept.reset(), batch->kept_reordered.reset();
   });
 }

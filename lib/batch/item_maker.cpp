@@ -9,8 +9,6 @@
 #include "batch/strides.hpp"
 #include "types/type_text.hpp"
 
-#define TILE_W size_t(getenv("TW") ? atoi(getenv("TW")) : 32)
-#define TILE_H size_t(getenv("TH") ? atoi(getenv("TH")) : 128)
 namespace cuvarargs::lib {
 namespace {
 
@@ -41,28 +39,65 @@ void item_maker::refuse(cuvarargs_status status, u32 column, fmt::format_string<
        fmt::format(why, std::forward<Arguments>(arguments)...));
 }
 
-cuvarargs_item item_maker::make(const cuvarargs_item_format& format, size_t index,
-                                const list_view& views) {
+void item_maker::begin(const cuvarargs_item_format& format, size_t index, size_t arguments) {
   format_ = &format;
   index_ = index;
-  device_ = 0;
   bytes_.assign(format.item_size, 0);
-  arrays_.clear();
-  shape_.clear();
   const cuvarargs_column* end = format.columns + format.column_count;
   const size_t expected = std::count_if(
       format.columns, end, [](const auto& each) { return each.kind != CUVARARGS_INDEX_COLUMN; });
-  if (views.header.count != expected) {
+  if (arguments != expected)
     fail(CUVARARGS_COUNT_MISMATCH, "item {}: expected {} arguments, found {}", index, expected,
-         views.header.count);
+         arguments);
+}
+
+void item_maker::require_optional(u32 column) const {
+  if (format_->columns[column].is_optional == 0)
+    refuse(CUVARARGS_NULL_VIEW, column, "it is absent, and the column is not optional");
+}
+
+cuvarargs_item item_maker::make_dense(const cuvarargs_item_format& format, size_t index,
+                                      size_t length, const cuvarargs_typed_data* given,
+                                      size_t count) {
+  begin(format, index, count);
+  for (u32 column = 0; column < format.column_count; ++column) {
+    const cuvarargs_column& own = format.columns[column];
+    if (own.kind == CUVARARGS_INDEX_COLUMN) continue;
+    const auto [type, data] = *given++;
+    if (own.kind != CUVARARGS_ARRAY_COLUMN) {
+      take_value(column, type, non_null(data, "a value's data"));
+    } else if (data != nullptr) {
+      const auto kind =
+          static_cast<u64>(std::find(own.types, own.types + own.type_count, type) - own.types);
+      if (kind == own.type_count)
+        refuse(CUVARARGS_TYPE_MISMATCH, column, "expected an array of {}, found one of {}",
+               describe_elements(own), describe_type(type));
+      if ((reinterpret_cast<u64>(data) & (natural_alignment(type) - 1)) != 0)
+        refuse(CUVARARGS_MISALIGNED, column, "its address is not aligned for {}",
+               describe_type(type));
+      const u64 address = reinterpret_cast<u64>(data) | kind << kind_shift;
+      std::memcpy(bytes_.data() + own.offset, &address, sizeof address);
+    } else if (length != 0) {
+      require_optional(column);
+    }
   }
+  return {bytes_.data(), length, nullptr, 0, 0};
+}
+
+cuvarargs_item item_maker::make(const cuvarargs_item_format& format, size_t index,
+                                const list_view& views) {
+  begin(format, index, views.header.count);
+  device_ = 0;
+  arrays_.clear();
+  shape_.clear();
   cursor at;
   for (u32 column = 0; column < format.column_count; ++column) {
     if (format.columns[column].kind == CUVARARGS_INDEX_COLUMN) continue;
     const located given = views.locate(at);
     views.advance(at);
-    format.columns[column].kind == CUVARARGS_ARRAY_COLUMN ? take_array(column, views, given)
-                                                          : take_value(column, views, given);
+    format.columns[column].kind == CUVARARGS_ARRAY_COLUMN
+        ? take_array(column, views, given)
+        : take_value(column, given.type, views.base + given.offset);
   }
   if (arrays_.empty())
     fail(CUVARARGS_INVALID_ARGUMENT, "item {}: it has no array, and so no shape", index);
@@ -90,9 +125,7 @@ void item_maker::take_array(u32 column, const list_view& views, located given) {
   const cuvarargs_column& own = format_->columns[column];
   if (form_of(given.type) == CUVARARGS_FORM_VALUE && is_pointer(given.type) &&
       views.fetch<u64>(given.offset) == 0) {
-    if (own.is_optional == 0)
-      refuse(CUVARARGS_NULL_VIEW, column, "it is absent, and the column is not optional");
-    return;
+    return require_optional(column);
   }
   const u64* end = own.types + own.type_count;
   const u64* type = std::find_if(own.types, end, [&](u64 each) {
@@ -120,14 +153,14 @@ void item_maker::take_array(u32 column, const list_view& views, located given) {
   added.element_size = own.sizes[kind], added.address = address;
 }
 
-void item_maker::take_value(u32 column, const list_view& views, located given) {
+void item_maker::take_value(u32 column, u64 type, const void* value) {
   const cuvarargs_column& own = format_->columns[column];
   const u64 wanted = own.type_count != 0 ? own.types[0] : CUVARARGS_BYTES(own.size);
-  if (!matches(given.type, wanted, accepting_mask(wanted))) {
+  if (!matches(type, wanted, accepting_mask(wanted))) {
     refuse(CUVARARGS_TYPE_MISMATCH, column, "expected {}, found {}", describe_type(wanted),
-           describe_type(given.type));
+           describe_type(type));
   }
-  std::memcpy(bytes_.data() + own.offset, views.base + given.offset, own.size);
+  std::memcpy(bytes_.data() + own.offset, value, own.size);
 }
 
 void item_maker::require_one_shape() const {
@@ -244,10 +277,10 @@ void item_maker::make_tiles() {
     if (format_->columns[each.column].kind != CUVARARGS_ARRAY_COLUMN || across == 0 ||
         across == rank_ || rank_ + 2 > CUVARARGS_MAX_RANK)
       continue;
-    const i64 width = extents_[0] < 2 * static_cast<i64>(TILE_W)
+    const i64 width = extents_[0] < 2 * static_cast<i64>(tuning::tile_width)
                           ? extents_[0]
-                          : largest_power_of_two_in(extents_[0], TILE_W);
-    const i64 height = largest_power_of_two_in(extents_[across], TILE_H);
+                          : largest_power_of_two_in(extents_[0], tuning::tile_width);
+    const i64 height = largest_power_of_two_in(extents_[across], tuning::tile_height);
     if (width * arrays_[0].element_size < 32 || height * each.element_size < 32) return;
     split_dimension(across, height);
     move_dimension(across, 1);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuvarargs/c/abi.h>
+
 #include <cuvarargs/format/list_view.hpp>
 #include <vector>
 
@@ -14,7 +16,13 @@ class item_maker {
   // Valid until the next call.
   cuvarargs_item make(const cuvarargs_item_format& format, size_t index, const list_view& views);
 
+  cuvarargs_item make_dense(const cuvarargs_item_format& format, size_t index, size_t length,
+                            const cuvarargs_typed_data* given, size_t count);
+
  private:
+  void begin(const cuvarargs_item_format& format, size_t index, size_t arguments);
+  void require_optional(u32 column) const;
+
   // An array, or an element_index, which has no view.
   struct indexed {
     u32 column;
@@ -26,7 +34,7 @@ class item_maker {
   };
 
   void take_array(u32 column, const list_view& views, located given);
-  void take_value(u32 column, const list_view& views, located given);
+  void take_value(u32 column, u64 type, const void* value);
   void require_one_shape() const;
   void merge_dimensions();
   void require_no_self_overlap() const;

@@ -85,6 +85,22 @@ std::optional<cuvarargs_fault> certain_fault(std::string_view ptx, std::string_v
   return found;
 }
 
+// A literal, or a constant of the toolkit or of this library. Only the outermost namespace tells,
+// since a function's static variable has its parameters' types in its name.
+static bool is_constant_of_ours(std::string_view name) {
+  const auto starts_with_any = [&](std::initializer_list<std::string_view> starts) {
+    return std::any_of(starts.begin(), starts.end(),
+                       [&](std::string_view start) { return take_prefix(name, start); });
+  };
+  if (!starts_with_any({"_ZN", "_ZZNK", "_ZZN"}))
+    return starts_with_any({"$", "__cudart", "__unnamed", "__nv_", "__const_"});
+  size_t length = 0;
+  const std::string_view rest =
+      name.substr(std::from_chars(name.begin(), name.end(), length).ptr - name.begin());
+  if (rest.substr(0, 10) == "_INTERNAL_") name = rest.substr(std::min(length, rest.size()));
+  return starts_with_any({"9cuvarargs", "4cuda3std", "3cub", "6thrust", "2nv6target"});
+}
+
 bool uses_variables(std::string_view ptx) {
   bool found = false;
   for_each_line(ptx, [&](std::string_view line) {
@@ -92,11 +108,7 @@ bool uses_variables(std::string_view ptx) {
     if (found || !take_prefix(line, ".global")) return;
     std::string_view name = trimmed(line.substr(0, line.find_first_of("[=;")));
     name = name.substr(name.rfind(' ') + 1);
-    // Literals, and the constants of the toolkit and of this library.
-    for (const char* mark : {"9cuvarargs", "4cuda3std", "3cub", "6thrust", "2nv6target"}) {
-      if (name.find(mark) != none) return;
-    }
-    if (name.substr(0, 1) == "$" || name.substr(0, 2) == "__") return;
+    if (is_constant_of_ours(name)) return;
     for (const char* use : {", {};", "[{}]", "[{}+", "({})"})
       found = found || ptx.find(fmt::format(fmt::runtime(use), name)) != none;
   });

@@ -106,9 +106,9 @@ TEST_CASE("a program reads odd arguments and groups of tensors, inline too") {
 
 TEST_CASE("a program has one copy of its variables, and all the shared memory that it asks for") {
   const program counts{R"(#include <cuvarargs/reader_core.cuh>
-    __device__ int arguments;
     extern __shared__ int room[];
     __global__ void k(int* out, const __grid_constant__ cuvarargs::varargs<> given) {
+      static int arguments;
       room[15000] = cuvarargs::varargs_reader{given}.size();
       __syncthreads();
       *out = atomicAdd(&arguments, room[15000 + threadIdx.x]);

@@ -46,4 +46,3 @@ cuda_program = {'dependencies': [cuvarargs_dep, cuda_runtime], 'link_language': 
 needs_gpu = files('needs_gpu.cpp')
 has_gpu = executable('has_gpu', 'has_gpu.cpp', needs_gpu, dependencies: cuda_runtime)
 on_gpu = find_program('on_gpu.sh')
-with_python = meson.current_source_dir() / 'with_python.sh'

@@ -57,7 +57,6 @@ struct column {
   static constexpr bool is_mixed = false;
   static constexpr bool is_optional = false;
   static constexpr u32 widest = 0;  // of its elements
-  static constexpr u32 narrowest = 0;
 };
 template <typename T>
 struct column<per_item<T*>> : column<size_t> {
@@ -79,14 +78,13 @@ struct array_column : column<size_t> {
   static constexpr bool is_array = true;
   static constexpr bool is_written = !is_const<First>;
 
-  CUVARARGS_HOST_DEVICE static constexpr u32 extreme_size(bool is_largest) {
+  CUVARARGS_HOST_DEVICE static constexpr u32 largest_size() {
     const u32 sizes[] = {sizeof(First), sizeof(Others)...};
     u32 found = sizes[0];
-    for (const u32 size : sizes) found = (size > found) == is_largest ? size : found;
+    for (const u32 size : sizes) found = size > found ? size : found;
     return found;
   }
-  static constexpr u32 widest = extreme_size(true);
-  static constexpr u32 narrowest = extreme_size(false);
+  static constexpr u32 widest = largest_size();
 };
 
 template <typename T>

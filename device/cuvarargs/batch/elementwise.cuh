@@ -7,15 +7,6 @@
 #include <cuvarargs/batch/registers.cuh>
 #include <cuvarargs/format/tuning.hpp>
 
-#ifndef MIXW
-#define MIXW 2
-#endif
-#ifndef MIXD
-#define MIXD 1
-#endif
-#ifndef STRIDED_DEPTH
-#define STRIDED_DEPTH 4
-#endif
 namespace cuvarargs::detail {
 
 // 0 for a column that is not an array.
@@ -103,10 +94,9 @@ struct on_copies : element_function<Function, Columns...> {
   using element_function<Function, Columns...>::arrays;
   static constexpr u32 most_threads = chunk_threads;
 
-  // As many elements as give the widest column 16 bytes; or a mixed one's widest type 32.
+  // As many elements as give the widest column 16 bytes.
   CUVARARGS_HOST_DEVICE static constexpr u32 widest_packet() {
-    const u32 sizes[] = {column<Columns>::widest /
-                         (column<Columns>::narrowest < column<Columns>::widest ? MIXW : 1)...};
+    const u32 sizes[] = {column<Columns>::widest...};
     u32 width = 16;
     for (const u32 size : sizes) {
       if ((size & (size - 1)) != 0 || size > 16) return 1;
@@ -115,10 +105,10 @@ struct on_copies : element_function<Function, Columns...> {
     return width;
   }
   static constexpr u32 width = widest_packet();
-  // Loads in flight for each column. More would cost resident blocks.
+  // Loads in flight for each column. More would cost resident blocks. A mixed one's may be narrower.
   static constexpr u32 depth =
-      (arrays < 4 ? 4 / arrays : 1) * ((column<Columns>::is_mixed || ...) ? MIXD : 1);
-  static constexpr u32 strided_depth = arrays <= 2 ? STRIDED_DEPTH : 2;
+      (arrays < 4 ? 4 / arrays : 1) * ((column<Columns>::is_mixed || ...) ? 2 : 1);
+  static constexpr u32 strided_depth = arrays <= 2 ? 4 : 2;
 
   // Copies in registers would not see each other's writes, so aliases are worked in place.
   __device__ static bool any_alias(const part<Columns>&... parts) {

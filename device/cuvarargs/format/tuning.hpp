@@ -76,8 +76,8 @@ inline constexpr size_t largest_copied_item = 64;
 inline constexpr u32 finishing_threads = 1024;
 // Where arrays are contiguous along different dimensions, a chunk is a tile of at most this width
 // and height, so that it uses each line of memory that it fetches.
-inline constexpr size_t tile_width = 32;
-inline constexpr size_t tile_height = 128;
+inline constexpr size_t tile_width = 16;
+inline constexpr size_t tile_height = 16;
 // Strides may interleave so that it is hard to tell whether two elements meet. After this many
 // steps they count as meeting.
 inline constexpr u32 steps_to_find_overlap = 100000;

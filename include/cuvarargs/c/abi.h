@@ -361,6 +361,16 @@ cuvarargs_status cuvarargs_batch_clear(cuvarargs_batch* batch);
 /* `item` is a list with an argument for each column but element_index: a view of device memory for
  * an array, or a null pointer if it is absent; and else the value or the pointer. */
 cuvarargs_status cuvarargs_batch_add(cuvarargs_batch* batch, cuvarargs_bytes item);
+
+typedef struct cuvarargs_typed_data {
+  cuvarargs_type type; /* of an array's elements; else of the value or the pointer */
+  const void* data;    /* the array on the device, or null if it is absent; else that on the host */
+} cuvarargs_typed_data;
+
+/* Faster, for arrays of `length` elements, end to end. `given` has one for each column but
+ * element_index. */
+cuvarargs_status cuvarargs_batch_add_dense(cuvarargs_batch* batch, size_t length,
+                                           const cuvarargs_typed_data* given, size_t count);
 /* Keeps it on the device, for launches in the current context, until it next changes. */
 cuvarargs_status cuvarargs_batch_upload(cuvarargs_batch* batch, struct CUstream_st* stream);
 

@@ -234,6 +234,8 @@ class batch_table {
     items_.add(made);
   }
 
+  void add(const cuvarargs_item& made) { items_.add(made); }
+
   // Keeps the memory.
   void clear() {
     items_.clear();

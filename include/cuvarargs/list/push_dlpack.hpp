@@ -12,8 +12,16 @@ inline constexpr u32 major_version = 1;
 inline constexpr u64 read_only = 1;
 }  // namespace dlpack
 
+struct described_array {
+  element_kind element;
+  const void* data;
+  shape view;
+  bool is_on_host;
+};
+
+// It is to be the next argument of `list`.
 template <typename Tensor>
-void push_dltensor(serializer& list, const Tensor& tensor, bool read_only = false) {
+described_array describe_dltensor(const serializer& list, const Tensor& tensor, bool read_only) {
   const scalar_type scalar{tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes};
   if (!is_known_scalar(scalar)) {
     refuse(list, "its DLPack dtype is unknown, or narrower than a byte");
@@ -33,22 +41,29 @@ void push_dltensor(serializer& list, const Tensor& tensor, bool read_only = fals
     byte_strides[dimension] =
         static_cast<i64>(static_cast<u64>(tensor.strides[dimension]) * item_size);
   }
-  const shape view = make_shape(list, item_size, rank, extents,
-                                tensor.strides == nullptr ? nullptr : byte_strides);
   const u8* data = static_cast<const u8*>(tensor.data);
   if (data != nullptr) data += tensor.byte_offset;
 
   const auto where = static_cast<int>(tensor.device.device_type);
-  if (where == dlpack::cpu) return push_copy(list, element.type, data, view);
   if (where == dlpack::cuda) {
     const auto number = static_cast<u32>(tensor.device.device_id);
     if (number >= CUVARARGS_SEVERAL_DEVICES - 1)
       refuse(list, "its DLPack device is not from 0 to 253");
     element.device = static_cast<u8>(number + 1);
-  } else if (where != dlpack::cuda_host && where != dlpack::cuda_managed) {
+  } else if (where != dlpack::cpu && where != dlpack::cuda_host && where != dlpack::cuda_managed) {
     refuse(list, "its DLPack device is neither a CUDA GPU nor the CPU");
   }
-  push_view(list, element, data, view);
+  return {element, data,
+          make_shape(list, item_size, rank, extents,
+                     tensor.strides == nullptr ? nullptr : byte_strides),
+          where == dlpack::cpu};
+}
+
+template <typename Tensor>
+void push_dltensor(serializer& list, const Tensor& tensor, bool read_only = false) {
+  const described_array array = describe_dltensor(list, tensor, read_only);
+  if (array.is_on_host) return push_copy(list, array.element.type, array.data, array.view);
+  push_view(list, array.element, array.data, array.view);
 }
 
 template <typename Managed>

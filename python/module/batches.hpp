@@ -1,0 +1,257 @@
+// Lists of arrays as a batch, for cuvarargs.elementwise and cuvarargs.reduction.
+#pragma once
+
+#include "kernels.hpp"
+
+namespace cuvarargs::python {
+
+struct parameter {
+  std::string name;
+  u64 type;
+  bool is_array;
+  bool is_written;
+  bool is_optional;
+};
+
+// How a parameter is given. _functors.py writes the source for a string of these.
+enum class given_as : char {
+  arrays = 'a',
+  number = 'n',
+  numbers = 'N',
+  device_value = 'd',
+  device_values = 'D'
+};
+
+// A functor for one way of giving the arguments.
+struct variant {
+  std::string columns;
+  std::shared_ptr<cuvarargs_functor> functor;
+  std::shared_ptr<cuvarargs_batch> spare;  // keeps its memory from one call to the next
+};
+
+inline u64 parsed_type(const char* spelling) {
+  cuvarargs_type type = 0;
+  check(cuvarargs_parse_type(spelling, &type));
+  return type;
+}
+
+inline bool is_list(nb::handle value) {
+  return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
+}
+
+// One call's arguments, one for each parameter.
+class batch_arguments {
+ public:
+  batch_arguments(const std::vector<parameter>& parameters, usage& used)
+      : parameters_(parameters), used_(used) {}
+
+  const std::string& kinds() const { return kinds_; }
+  size_t items() const { return items_.value_or(0); }
+  bool has_item_values() const { return kinds_.find_first_of("ND") != std::string::npos; }
+  cuvarargs_bytes state() const { return {state_.data(), state_.size()}; }
+
+  // The arrays come first, since they tell how many items there are.
+  void read(const std::vector<nb::object>& given) {
+    columns_.resize(parameters_.size());
+    kinds_.assign(parameters_.size(), static_cast<char>(given_as::arrays));
+    for (const bool arrays : {true, false}) {
+      for (size_t index = 0; index < parameters_.size(); ++index) {
+        if (parameters_[index].is_array != arrays) continue;
+        blaming(
+            [&] { return label(index); },
+            [&] { arrays ? read_arrays(index, given[index]) : read_value(index, given[index]); });
+      }
+    }
+    state_.resize(round_up(state_.size(), state_alignment_));
+  }
+
+  // False if a float column has a narrower array, and the batch is not `mixed`.
+  bool fill(cuvarargs_batch* batch, bool is_mixed, usage& used) {
+    std::vector<array> arrays(parameters_.size());
+    std::vector<number> numbers(parameters_.size());
+    std::vector<cuvarargs_typed_data> row(parameters_.size());
+    used.own().reserve(used.own().size() + items() * parameters_.size());
+    for (size_t item = 0; item < items(); ++item) {
+      const array* first = nullptr;
+      bool is_dense = true;
+      bool needs_mixed = false;
+      size_t count = 0;
+      for (size_t index = 0; index < parameters_.size(); ++index) {
+        const auto kind = static_cast<given_as>(kinds_[index]);
+        if (kind == given_as::number || kind == given_as::device_value) continue;
+        blaming([&] { return label(index) + ", item " + std::to_string(item); },
+                [&] {
+                  if (kind != given_as::arrays) {
+                    numbers[index] = item_value(index, item, used);
+                    row[count] = {numbers[index].type, numbers[index].bytes};
+                    return;
+                  }
+                  if (!read_item(index, item, used, arrays[index])) return void(row[count] = {});
+                  const array& own = arrays[index];
+                  row[count] = {own.element.type, own.data};
+                  needs_mixed |= own.element.type != parameters_[index].type;
+                  first = first != nullptr ? first : &own;
+                  is_dense = is_dense && own.data != nullptr && own.is_dense();
+                  require_shape(own.view, first->view);
+                });
+        ++count;
+      }
+      if (needs_mixed && !is_mixed) return false;
+      if (is_dense && first != nullptr) {
+        check(cuvarargs_batch_add_dense(batch, first->count(), row.data(), count));
+      } else {
+        add_strided(batch, arrays, row);
+      }
+    }
+    return true;
+  }
+
+ private:
+  struct column {
+    nb::object items;            // a tuple; or nothing if all are absent, or lie in `values`
+    const u8* values = nullptr;  // on the device
+    i64 stride = 0;
+  };
+
+  std::string label(size_t index) const { return "argument \"" + parameters_[index].name + '"'; }
+
+  void keep_items(size_t index, nb::object items) {
+    const size_t count = nb::len(items);
+    if (count != items_.value_or(count))
+      fail(CUVARARGS_COUNT_MISMATCH, "it has " + std::to_string(count) +
+                                         " items, and an earlier list has " +
+                                         std::to_string(*items_));
+    items_ = count;
+    columns_[index].items = std::move(items);
+  }
+
+  void read_arrays(size_t index, nb::handle given) {
+    if (!given.is_none() || !parameters_[index].is_optional)
+      keep_items(index, is_list(given) ? nb::tuple{given} : nb::make_tuple(given));
+  }
+
+  static bool is_on_host(nb::handle value) {
+    return is_number(value) || array_type_of(value).by == protocol::host_interface;
+  }
+
+  void read_value(size_t index, nb::handle given) {
+    given_as kind = given_as::number;
+    if (is_list(given)) {
+      keep_items(index, nb::tuple{given});
+      kind = items() == 0 || is_on_host(nb::object{columns_[index].items[0]})
+                 ? given_as::numbers
+                 : given_as::device_values;
+    } else if (is_on_host(given)) {
+      keep_in_state(host_value(index, given));
+    } else {
+      const array values = device_values(index, given, used_);
+      kind = values.count() == 1 ? given_as::device_value : given_as::device_values;
+      if (values.count() != 1 && (values.view.rank != 1 || values.count() != items()))
+        fail(CUVARARGS_COUNT_MISMATCH,
+             "a value is one number, or one for each of the " + std::to_string(items()) + " items");
+      columns_[index] = {{},
+                         static_cast<const u8*>(values.data),
+                         values.count() == 1 ? 0 : values.view.byte_strides[0]};
+      if (kind == given_as::device_value) keep_in_state(address_of(index, values.data));
+    }
+    kinds_[index] = static_cast<char>(kind);
+  }
+
+  void keep_in_state(const number& value) {
+    const u32 alignment = natural_alignment(value.type);
+    state_.resize(round_up(state_.size(), alignment));
+    state_.insert(state_.end(), value.bytes, value.bytes + element_size(value.type));
+    state_alignment_ = std::max(state_alignment_, alignment);
+  }
+
+  number host_value(size_t index, nb::handle given) const {
+    if (is_number(given)) return convert_number(given, parameters_[index].type);
+    const nb::object plain = is_on_host(given) ? given.attr("item")() : nb::none();
+    if (!is_number(plain))
+      fail(CUVARARGS_TYPE_MISMATCH, "expected a number, found " + class_of(given));
+    return convert_number(plain, parameters_[index].type);
+  }
+
+  array device_values(size_t index, nb::handle given, usage& used) const {
+    array values = used.take(given, array_type_of(given), access::read);
+    if (values.element.type != parameters_[index].type)
+      throw_fault(CUVARARGS_TYPE_MISMATCH, 0, parameters_[index].type, values.element.type);
+    require_data(0, values.data, values.count(), values.element.alignment);
+    return values;
+  }
+
+  number address_of(size_t index, const void* data) const {
+    number made{pointer_to(parameters_[index].type, true), {}};
+    std::memcpy(made.bytes, static_cast<const void*>(&data), sizeof data);
+    return made;
+  }
+
+  number item_value(size_t index, size_t item, usage& used) const {
+    const column& own = columns_[index];
+    if (!own.items) return address_of(index, own.values + static_cast<i64>(item) * own.stride);
+    const nb::handle given = PyTuple_GET_ITEM(own.items.ptr(), item);
+    if (kinds_[index] == static_cast<char>(given_as::numbers)) return host_value(index, given);
+    const array value = device_values(index, given, used);
+    if (value.count() != 1)
+      fail(CUVARARGS_COUNT_MISMATCH, "an item's value is an array of one element");
+    return address_of(index, value.data);
+  }
+
+  // False if it is absent.
+  bool read_item(size_t index, size_t item, usage& used, array& found) const {
+    const parameter& own = parameters_[index];
+    const nb::handle given =
+        columns_[index].items ? PyTuple_GET_ITEM(columns_[index].items.ptr(), item) : Py_None;
+    if (own.is_optional && given.is_none()) return false;
+    found = used.take(given, array_type_of(given), own.is_written ? access::write : access::read);
+    const u64 type = found.element.type;
+    const bool is_narrower = type == CUVARARGS_SCALAR(CUVARARGS_FLOAT, 16, 1) ||
+                             type == CUVARARGS_SCALAR(CUVARARGS_BFLOAT, 16, 1);
+    if (type != own.type && !(own.type == type_of<float> && is_narrower))
+      throw_fault(CUVARARGS_TYPE_MISMATCH, 0, own.type, type);
+    return true;
+  }
+
+  static void require_shape(const shape& found, const shape& first) {
+    if (std::equal(found.extents, found.extents + found.rank, first.extents,
+                   first.extents + first.rank))
+      return;
+    const auto spelled = [](const shape& each) {
+      std::string extents;
+      for (u32 dimension = 0; dimension < each.rank; ++dimension)
+        extents += (dimension == 0 ? "" : ", ") + std::to_string(each.extents[dimension]);
+      return '(' + extents + ')';
+    };
+    fail(CUVARARGS_EXTENT_MISMATCH, "its shape is " + spelled(found) +
+                                        ", and that of the item's first array is " +
+                                        spelled(first));
+  }
+
+  void add_strided(cuvarargs_batch* batch, const std::vector<array>& arrays,
+                   const std::vector<cuvarargs_typed_data>& row) const {
+    serializer item;
+    for (size_t index = 0; index < parameters_.size(); ++index) {
+      const auto kind = static_cast<given_as>(kinds_[index]);
+      if (kind == given_as::number || kind == given_as::device_value) continue;
+      const auto [type, data] = row[item.count()];
+      if (kind != given_as::arrays) {
+        push_value(item, type, data);
+      } else if (type == 0) {
+        push_value(item, pointer_to(void_type, false), static_cast<const void*>(&data));
+      } else {
+        push_address_view(item, arrays[index].element, data, arrays[index].view);
+      }
+    }
+    check(cuvarargs_batch_add(batch, item.seal()));
+  }
+
+  const std::vector<parameter>& parameters_;
+  usage& used_;
+  std::vector<column> columns_;
+  std::string kinds_;
+  std::optional<size_t> items_;
+  std::vector<u8> state_;
+  u32 state_alignment_ = 1;
+};
+
+}  // namespace cuvarargs::python
