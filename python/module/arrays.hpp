@@ -55,24 +55,28 @@ inline const array_type& array_type_of(nb::handle value) {
   return (last = &*found)->second;
 }
 
-struct array : described_array {
-  nb::object owner{};         // of `data`, if the array itself is not
-  CUstream stream = nullptr;  // that the interface names
+using array = described_array;
 
-  u64 count() const { return element_count(view); }
-  bool is_dense() const {
-    return (layout_of(view, element_size(element.type)) & CUVARARGS_ROW_MAJOR) != 0;
-  }
-
-  // It changes if the array moves, or takes another shape or type.
-  u64 fingerprint() const {
-    u64 hash = mix(element.type, reinterpret_cast<u64>(data));
-    for (u32 dimension = 0; dimension < view.rank; ++dimension)
-      hash = mix(mix(hash, static_cast<u64>(view.extents[dimension])),
-                 static_cast<u64>(view.byte_strides[dimension]));
-    return hash;
-  }
+// What only the interfaces tell.
+struct array_origin {
+  nb::object owner;  // of host data, if the array itself is not
+  CUstream stream = nullptr;
 };
+
+inline u64 count_of(const array& given) { return element_count(given.view); }
+
+inline bool is_dense(const array& given) {
+  return (layout_of(given.view, element_size(given.element.type)) & CUVARARGS_ROW_MAJOR) != 0;
+}
+
+// It changes if the array moves, or takes another shape or type.
+inline u64 fingerprint_of(const array& given) {
+  u64 hash = mix(given.element.type, reinterpret_cast<u64>(given.data));
+  for (u32 dimension = 0; dimension < given.view.rank; ++dimension)
+    hash = mix(mix(hash, static_cast<u64>(given.view.extents[dimension])),
+               static_cast<u64>(given.view.byte_strides[dimension]));
+  return hash;
+}
 
 // The checks of shapes want a list, for an index that `blaming` then drops.
 inline const serializer& no_list() {
@@ -108,14 +112,14 @@ inline u64 read_numbers(nb::handle numbers, i64* out) {
 inline array read_strided(nb::handle dtype, nb::handle address, nb::handle extents,
                           nb::handle strides) {
   const element_kind element = element_of_dtype(dtype);
-  shape given{};
+  shape given;
   const u64 rank = read_numbers(extents, given.extents);
   if (!strides.is_none() && read_numbers(strides, given.byte_strides) != rank)
     fail(CUVARARGS_INVALID_ARGUMENT, "its strides do not match its shape");
-  return {{element, to_pointer(nb::cast<u64>(address)),
-           make_shape(no_list(), element_size(element.type), rank, given.extents,
-                      strides.is_none() ? nullptr : given.byte_strides),
-           false}};
+  return {element, to_pointer(nb::cast<u64>(address)),
+          make_shape(no_list(), element_size(element.type), rank, given.extents,
+                     strides.is_none() ? nullptr : given.byte_strides),
+          false};
 }
 
 inline array read_cupy(nb::handle value) {
@@ -128,49 +132,46 @@ inline array read_cupy(nb::handle value) {
   return found;
 }
 
-inline array read_interface(nb::handle value, bool is_on_host) {
+inline array read_interface(nb::handle value, bool is_on_host, array_origin& origin) {
   const nb::tuple facts{helper("read_interface")(value, is_on_host)};
   array found = read_strided(facts[0], facts[1], facts[2], facts[3]);
   found.element.read_only = nb::cast<bool>(facts[4]);
-  found.stream = reinterpret_cast<CUstream>(nb::cast<u64>(facts[5]));
+  origin.stream = reinterpret_cast<CUstream>(nb::cast<u64>(facts[5]));
   found.is_on_host = is_on_host;
-  found.owner = facts;
+  origin.owner = facts;
   return found;
 }
 
-// The capsule keeps its tensor, and frees it. One with no version cannot say that it may be
-// written.
+// The capsule frees its tensor, and the array still has the memory. One with no version cannot say
+// that it may be written.
 inline array read_dlpack(nb::handle value, bool is_read_only) {
   const nb::object capsule = helper("export")(value);
   if (PyCapsule_IsValid(capsule.ptr(), "dltensor") != 0) {
-    return {
-        describe_dltensor(
-            no_list(),
-            *static_cast<lib::dl_tensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor")), true),
-        capsule};
+    return describe_dltensor(
+        no_list(), *static_cast<lib::dl_tensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor")),
+        true);
   }
   const auto* managed = static_cast<lib::dl_managed_tensor*>(
       PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned"));
   if (managed == nullptr) throw nb::python_error{};
   if (managed->version.major != dlpack::major_version)
     fail(CUVARARGS_INVALID_ARGUMENT, "its major version of DLPack is not 1");
-  return {describe_dltensor(no_list(), managed->dl_tensor,
-                            is_read_only || (managed->flags & dlpack::read_only) != 0),
-          capsule};
+  return describe_dltensor(no_list(), managed->dl_tensor,
+                           is_read_only || (managed->flags & dlpack::read_only) != 0);
 }
 
-inline array read_array(nb::handle value, const array_type& type) {
+inline array read_array(nb::handle value, const array_type& type, array_origin& origin) {
   switch (type.by) {
     case protocol::exchange: {
       lib::dl_tensor tensor{};
       if (type.api->describe(value.ptr(), &tensor) != 0) throw nb::python_error{};
-      return {describe_dltensor(no_list(), tensor, type.is_read_only)};
+      return describe_dltensor(no_list(), tensor, type.is_read_only);
     }
     case protocol::cupy: return read_cupy(value);
     case protocol::dlpack: return read_dlpack(value, type.is_read_only);
     case protocol::none:
       fail(CUVARARGS_TYPE_MISMATCH, "expected an array, found " + class_of(value));
-    default: return read_interface(value, type.by == protocol::host_interface);
+    default: return read_interface(value, type.by == protocol::host_interface, origin);
   }
 }
 

@@ -73,7 +73,7 @@ class batch_arguments {
     used.own().reserve(used.own().size() + items() * parameters_.size());
     for (size_t item = 0; item < items(); ++item) {
       const array* first = nullptr;
-      bool is_dense = true;
+      bool are_dense = true;
       bool needs_mixed = false;
       size_t count = 0;
       for (size_t index = 0; index < parameters_.size(); ++index) {
@@ -91,14 +91,14 @@ class batch_arguments {
                   row[count] = {own.element.type, own.data};
                   needs_mixed |= own.element.type != parameters_[index].type;
                   first = first != nullptr ? first : &own;
-                  is_dense = is_dense && own.data != nullptr && own.is_dense();
+                  are_dense = are_dense && own.data != nullptr && is_dense(own);
                   require_shape(own.view, first->view);
                 });
         ++count;
       }
       if (needs_mixed && !is_mixed) return false;
-      if (is_dense && first != nullptr) {
-        check(cuvarargs_batch_add_dense(batch, first->count(), row.data(), count));
+      if (are_dense && first != nullptr) {
+        check(cuvarargs_batch_add_dense(batch, count_of(*first), row.data(), count));
       } else {
         add_strided(batch, arrays, row);
       }
@@ -145,13 +145,13 @@ class batch_arguments {
       keep_in_state(host_value(index, given));
     } else {
       const array values = device_values(index, given, used_);
-      kind = values.count() == 1 ? given_as::device_value : given_as::device_values;
-      if (values.count() != 1 && (values.view.rank != 1 || values.count() != items()))
+      kind = count_of(values) == 1 ? given_as::device_value : given_as::device_values;
+      if (count_of(values) != 1 && (values.view.rank != 1 || count_of(values) != items()))
         fail(CUVARARGS_COUNT_MISMATCH,
              "a value is one number, or one for each of the " + std::to_string(items()) + " items");
       columns_[index] = {{},
                          static_cast<const u8*>(values.data),
-                         values.count() == 1 ? 0 : values.view.byte_strides[0]};
+                         count_of(values) == 1 ? 0 : values.view.byte_strides[0]};
       if (kind == given_as::device_value) keep_in_state(address_of(index, values.data));
     }
     kinds_[index] = static_cast<char>(kind);
@@ -176,7 +176,7 @@ class batch_arguments {
     array values = used.take(given, array_type_of(given), access::read);
     if (values.element.type != parameters_[index].type)
       throw_fault(CUVARARGS_TYPE_MISMATCH, 0, parameters_[index].type, values.element.type);
-    require_data(0, values.data, values.count(), values.element.alignment);
+    require_data(0, values.data, count_of(values), values.element.alignment);
     return values;
   }
 
@@ -192,7 +192,7 @@ class batch_arguments {
     const nb::handle given = PyTuple_GET_ITEM(own.items.ptr(), item);
     if (kinds_[index] == static_cast<char>(given_as::numbers)) return host_value(index, given);
     const array value = device_values(index, given, used);
-    if (value.count() != 1)
+    if (count_of(value) != 1)
       fail(CUVARARGS_COUNT_MISMATCH, "an item's value is an array of one element");
     return address_of(index, value.data);
   }
@@ -203,7 +203,8 @@ class batch_arguments {
     const nb::handle given =
         columns_[index].items ? PyTuple_GET_ITEM(columns_[index].items.ptr(), item) : Py_None;
     if (own.is_optional && given.is_none()) return false;
-    found = used.take(given, array_type_of(given), own.is_written ? access::write : access::read);
+    new (&found) array{used.take(given, array_type_of(given),
+                                 own.is_written ? access::write : access::read)};  // with no copy
     const u64 type = found.element.type;
     const bool is_narrower = type == CUVARARGS_SCALAR(CUVARARGS_FLOAT, 16, 1) ||
                              type == CUVARARGS_SCALAR(CUVARARGS_BFLOAT, 16, 1);

@@ -107,7 +107,7 @@ class functor_object {
   static void read_result(nb::handle out, size_t items, usage& used, cuvarargs_batch_call& call) {
     const array found = used.take(out, array_type_of(out), access::write);
     const size_t count = call.operation == CUVARARGS_REDUCE ? 1 : items;
-    if (found.count() != count || !found.is_dense())
+    if (count_of(found) != count || !is_dense(found))
       fail(CUVARARGS_COUNT_MISMATCH,
            "it must be a contiguous array of " + std::to_string(count) + " elements");
     const u32 code = scalar_of(found.element.type).code;

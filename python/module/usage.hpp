@@ -32,7 +32,8 @@ class usage {
   const std::shared_ptr<const used_arrays>& borrowed() const { return borrowed_; }
 
   array take(nb::handle value, const array_type& type, access how) {
-    array found = read_array(value, type);
+    array_origin origin;
+    array found = read_array(value, type, origin);
     if (found.is_on_host)
       fail(CUVARARGS_NOT_DEVICE_ACCESSIBLE,
            "this " + class_of(value) + " is in the CPU's memory: move it to the GPU");
@@ -40,16 +41,17 @@ class usage {
       fail(CUVARARGS_TYPE_MISMATCH, "this array is read-only, and the kernel may write it");
     if (type.is_torch) require_plain(value, found);
     if (own_.empty()) own_.reserve(8);
-    own_.push_back({nb::borrow(value), &type, how, found.fingerprint()});
-    note(own_.back(), found);
+    own_.push_back({nb::borrow(value), &type, how, fingerprint_of(found)});
+    note(own_.back(), found, origin);
     return found;
   }
 
   // For arrays that were taken earlier. False if one has moved or changed its shape since.
   bool revisit(const used_arrays& arrays) {
     return std::all_of(arrays.begin(), arrays.end(), [&](const used_array& each) {
-      const array found = read_array(each.value, *each.type);
-      return found.fingerprint() == each.fingerprint && (note(each, found), true);
+      array_origin origin;
+      const array found = read_array(each.value, *each.type, origin);
+      return fingerprint_of(found) == each.fingerprint && (note(each, found, origin), true);
     });
   }
   void borrow(std::shared_ptr<const used_arrays> arrays) { borrowed_ = std::move(arrays); }
@@ -119,9 +121,9 @@ class usage {
     if (std::none_of(sources_.begin(), sources_.end(), is_same)) sources_.push_back(own);
   }
 
-  void note(const used_array& used, const array& found) {
+  void note(const used_array& used, const array& found, const array_origin& origin) {
     note_device(found.element.device);
-    note_source({used.type, found.stream});
+    note_source({used.type, origin.stream});
     if (!used.type->is_torch) return;
     if (!records_gradients_) records_gradients_ = torch().is_grad_enabled().is(Py_True);
     if (*records_gradients_ &&

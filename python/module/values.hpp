@@ -97,7 +97,7 @@ class value_writer {
                  : push_value(list_, is_address(type) ? type : pointer_to(void_type, false), &null);
     }
     const array_type& kind = array_type_of(value);
-    if (kind.by == protocol::host_interface) return push_host_array(read_array(value, kind));
+    if (kind.by == protocol::host_interface) return push_host_array(value, kind);
     if (kind.by != protocol::none) return push_device_array(value, kind, type);
     if (PyUnicode_Check(value.ptr()))
       return push_text(list_, {text_of(value).data(), text_of(value).size()});
@@ -110,7 +110,9 @@ class value_writer {
     push_record(list_of(nb::make_tuple(fields)));
   }
 
-  void push_host_array(const array& found) {
+  void push_host_array(nb::handle value, const array_type& kind) {
+    array_origin origin;
+    const array found = read_array(value, kind, origin);
     if (found.view.rank == 0) return push_value(list_, found.element.type, found.data);
     push_copy(list_, copied_element(list_, found.element), found.data, found.view);
   }
@@ -136,11 +138,11 @@ class value_writer {
   }
 
   static cuvarargs_row row_of(const array& found) {
-    if (!found.is_dense())
+    if (!is_dense(found))
       fail(CUVARARGS_STRIDE_MISMATCH,
            "this array is not contiguous, as a pointer, a span or a row must be: copy it, or read "
            "it as a flat or an mdspan");
-    return {found.data, found.count()};
+    return {found.data, count_of(found)};
   }
 
   template <typename Test>

@@ -105,7 +105,8 @@ struct on_copies : element_function<Function, Columns...> {
     return width;
   }
   static constexpr u32 width = widest_packet();
-  // Loads in flight for each column. More would cost resident blocks. A mixed one's may be narrower.
+  // Loads in flight for each column. More would cost resident blocks. A mixed one's may be
+  // narrower.
   static constexpr u32 depth =
       (arrays < 4 ? 4 / arrays : 1) * ((column<Columns>::is_mixed || ...) ? 2 : 1);
   static constexpr u32 strided_depth = arrays <= 2 ? 4 : 2;

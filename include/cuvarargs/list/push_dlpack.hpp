@@ -31,8 +31,9 @@ described_array describe_dltensor(const serializer& list, const Tensor& tensor, 
   const u32 item_size = element_size(element.type);
 
   const auto rank = static_cast<u32>(tensor.ndim);
-  i64 extents[CUVARARGS_MAX_RANK] = {};
-  i64 byte_strides[CUVARARGS_MAX_RANK] = {};
+  i64 extents[CUVARARGS_MAX_RANK];
+  i64 byte_strides[CUVARARGS_MAX_RANK];
+  extents[0] = byte_strides[0] = 0;  // zeroing them all would double the cost
   for (u32 dimension = 0; dimension < rank && dimension < CUVARARGS_MAX_RANK; ++dimension) {
     if (tensor.shape == nullptr) refuse(list, "its extents are null");
     extents[dimension] = tensor.shape[dimension];
