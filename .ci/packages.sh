@@ -47,14 +47,15 @@ install_for() { command -v "$1" >/dev/null || apt_install "${@:2}"; }
 # Tools from conda-forge are kept here, since they take a while to fetch.
 export tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/cuvarargs
 
-# Prints an interpreter with all that the Python package's tests need: the user's, or one of its own.
+# Prints an interpreter that has the Python package's tools beside it.
+own_python() {
+  [ -x "$tool_cache/pytorch/bin/python" ] ||
+    conda_install "$tool_cache/pytorch" python=3.12 pytorch-cpu numpy pytest nanobind meson-python pip mypy ruff
+  echo "$tool_cache/pytorch/bin/python"
+}
+
+# The user's, if that has all that the tests need.
 python_for_tests() {
   local needs='import importlib.util as u; exit(not all(map(u.find_spec, ("nanobind", "pytest", "torch"))))'
-  if python3 -c "$needs"; then
-    command -v python3
-  else
-    [ -x "$tool_cache/pytorch/bin/python" ] ||
-      conda_install "$tool_cache/pytorch" python=3.12 pytorch-cpu numpy pytest nanobind meson-python pip mypy ruff
-    echo "$tool_cache/pytorch/bin/python"
-  fi
+  if python3 -c "$needs"; then command -v python3; else own_python; fi
 }

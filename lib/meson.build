@@ -83,6 +83,8 @@ libcuvarargs = shared_library(
   # CUDA may call a graph's destructors at any time, so dlclose must leave their code in place.
   link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
   link_depends: exports,
+  # Most of a file's time would go to the headers that all share.
+  override_options: ['unity=on', 'unity_size=28'],
   soversion: '1',
   install: true,
   install_dir: library_folder,

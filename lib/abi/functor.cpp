@@ -38,16 +38,16 @@ struct cuvarargs_batch {
 };
 
 struct cuvarargs_functor {
-  enum class kernel : u8 { in_place, on_copies, reduce, finish };
+  enum class stage : u8 { in_place, on_copies, reduce, finish };
 
   // The program of one kernel, for batches like this one.
-  const cuvarargs_program& program_for(kernel which, const cuvarargs_batch& batch,
+  const cuvarargs_program& program_for(stage which, const cuvarargs_batch& batch,
                                        u64 result_type) const {
     const bool is_kept = batch.kept != nullptr;
-    const std::string_view columns = which == kernel::finish ? std::string_view{} : batch.spelling;
+    const std::string_view columns = which == stage::finish ? std::string_view{} : batch.spelling;
     const auto is_wanted = [&](const instance& each) {
       return each.which == which && each.result_type == result_type && each.columns == columns &&
-             (which == kernel::finish || each.is_kept == is_kept);
+             (which == stage::finish || each.is_kept == is_kept);
     };
     const instance* found = instances.find(is_wanted);
     if (found != nullptr) return found->program;
@@ -61,29 +61,29 @@ struct cuvarargs_functor {
         .program;
   }
 
-  std::string kernel_name(kernel which, std::string_view columns, bool is_kept,
+  std::string kernel_name(stage which, std::string_view columns, bool is_kept,
                           u64 result_type) const {
     const std::string item = fmt::format("cuvarargs::detail::item_of<{}>", columns);
     const auto table_for = [&](const std::string& functor) {
       return fmt::format("cuvarargs::detail::table_parameter<{}, {}, {}>", functor, is_kept, item);
     };
     const std::string& own = source.name();
-    if (which == kernel::finish)
+    if (which == stage::finish)
       return fmt::format("cuvarargs::detail::finish_reduction<{}, {}>", spell_number(result_type),
                          own);
-    if (which == kernel::reduce)
+    if (which == stage::reduce)
       return fmt::format("cuvarargs::detail::reduce_chunks<{}, {}, {}, {}>",
                          spell_number(result_type), own, table_for(own), columns);
     const std::string body =
         fmt::format("cuvarargs::detail::{}<{}, {}>",
-                    which == kernel::in_place ? "in_place" : "on_copies", own, columns);
+                    which == stage::in_place ? "in_place" : "on_copies", own, columns);
     return fmt::format("cuvarargs::detail::run_chunks<{}, {}, {}>", body, item, table_for(body));
   }
 
   // Few sets, so that kernels share their precompiled headers.
-  static std::string header_for(kernel which, const std::string& name) {
+  static std::string header_for(stage which, const std::string& name) {
     std::string text = fmt::format("#include <cuvarargs/batch/{}.cuh>\n",
-                                   which >= kernel::reduce ? "reduce" : "run_chunks");
+                                   which >= stage::reduce ? "reduce" : "run_chunks");
     text += "#include <cuda/std/cstdint>\n#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n";
     if (name.find("fp8") != std::string::npos) text += "#include <cuda_fp8.h>\n";
     if (name.find("complex") != std::string::npos) text += "#include <cuda/std/complex>\n";
@@ -91,14 +91,14 @@ struct cuvarargs_functor {
   }
 
   struct instance {
-    instance(kernel own, u64 type, bool kept, std::string spelling, kernel_source whole)
+    instance(stage own, u64 type, bool kept, std::string spelling, kernel_source whole)
         : which(own),
           result_type(type),
           is_kept(kept),
           columns(std::move(spelling)),
           program(std::move(whole), 0) {}
 
-    kernel which;
+    stage which;
     u64 result_type;
     bool is_kept;
     std::string columns;
@@ -112,7 +112,7 @@ struct cuvarargs_functor {
 
 namespace {
 
-using which_kernel = cuvarargs_functor::kernel;
+using stage = cuvarargs_functor::stage;
 
 class batch_call : public cuvarargs_batch_call {
  public:
@@ -137,19 +137,19 @@ class batch_call : public cuvarargs_batch_call {
 
   void compile(int architecture) const {
     program_of(first_kernel()).describe(architecture);
-    if (reduces()) program_of(which_kernel::finish).describe(architecture);
+    if (reduces()) program_of(stage::finish).describe(architecture);
   }
 
   void run() const { reduces() ? reduce() : apply(); }
 
  private:
   bool reduces() const { return operation >= CUVARARGS_REDUCE; }
-  which_kernel first_kernel() const {
-    return reduces()                      ? which_kernel::reduce
-           : operation == CUVARARGS_APPLY ? which_kernel::in_place
-                                          : which_kernel::on_copies;
+  stage first_kernel() const {
+    return reduces()                      ? stage::reduce
+           : operation == CUVARARGS_APPLY ? stage::in_place
+                                          : stage::on_copies;
   }
-  const cuvarargs_program& program_of(which_kernel which) const {
+  const cuvarargs_program& program_of(stage which) const {
     return functor_.program_for(which, batch_, result_type);
   }
 
@@ -166,7 +166,7 @@ class batch_call : public cuvarargs_batch_call {
   cuvarargs_config config_of(u32 blocks, u32 threads) const {
     return {sizeof(cuvarargs_config), {blocks, 1, 1}, {threads, 1, 1}, 0, stream, nullptr, 0};
   }
-  cuvarargs_kernel kernel_of(which_kernel which) const {
+  cuvarargs_kernel kernel_of(stage which) const {
     const cuvarargs_program& own = program_of(which);
     const size_t size = own.generic().places().front().second;
     if (size != std::max<size_t>(state.size, 1)) {
@@ -215,8 +215,8 @@ class batch_call : public cuvarargs_batch_call {
         fail(CUVARARGS_MISALIGNED, "`call.results` is not aligned to {} bytes", alignment);
     }
     // So that neither is refused once the other has been launched.
-    kernel_of(which_kernel::reduce);
-    const cuvarargs_kernel finisher = kernel_of(which_kernel::finish);
+    kernel_of(stage::reduce);
+    const cuvarargs_kernel finisher = kernel_of(stage::finish);
     const auto first = [&](void* scratch) {
       launch(all, cuvarargs::chunk_threads,
              parameters_of(is_each ? results : nullptr, scratch, all), batch_.kept.get());

@@ -56,7 +56,7 @@ std::vector<u64> numbers_in(std::string_view mangled) {
   return numbers;
 }
 
-enum field : u8 { cubin, kernel, function_type, numbers, fault, variables, field_count };
+enum field : u8 { cubin, lowered_name, function_type, numbers, fault, variables, field_count };
 
 disk_cache::fields fields_of(const compiler_output& made) {
   const std::optional<cuvarargs_fault> certain = certain_fault(made.ptx, made.mangled_names[0]);
@@ -69,7 +69,7 @@ disk_cache::fields fields_of(const compiler_output& made) {
 }
 
 binary binary_of(const disk_cache::fields& fields) {
-  binary made{fields[cubin],         fields[kernel],
+  binary made{fields[cubin],         fields[lowered_name],
               fields[function_type], numbers_in(fields[numbers]),
               std::nullopt,          !fields[variables].empty()};
   if (!fields[fault].empty())

@@ -99,7 +99,7 @@ void find_headers(nvrtc& found, const fs::path& library) {
   }
 }
 
-nvrtc load() {
+nvrtc load_nvrtc() {
   void* library = open_library();
   nvrtc loaded{};
   const auto look_up = [&](const char* name) {
@@ -128,11 +128,11 @@ nvrtc load() {
 
 // Never destroyed, as a thread may compile while the process exits.
 const nvrtc& compiler() {
-  static const auto* loaded = new nvrtc{load()};
+  static const auto* loaded = new nvrtc{load_nvrtc()};
   return *loaded;
 }
 
-void check(nvrtcResult result) {
+void check_nvrtc(nvrtcResult result) {
   if (result == NVRTC_SUCCESS) return;
   fail(result == NVRTC_ERROR_OUT_OF_MEMORY ? CUVARARGS_OUT_OF_MEMORY : CUVARARGS_COMPILE_ERROR,
        "NVRTC failed: {}", compiler().nvrtcGetErrorString(result));
@@ -188,9 +188,9 @@ const std::string& compiler_identity() { return compiler().identity; }
 
 void require_architecture(int architecture) {
   int count = 0;
-  check(compiler().nvrtcGetNumSupportedArchs(&count));
+  check_nvrtc(compiler().nvrtcGetNumSupportedArchs(&count));
   std::vector<int> known(count);
-  check(compiler().nvrtcGetSupportedArchs(known.data()));
+  check_nvrtc(compiler().nvrtcGetSupportedArchs(known.data()));
   if (std::count(known.begin(), known.end(), architecture) != 0) return;
   fail(CUVARARGS_WRONG_ARCHITECTURE,
        "NVRTC {}.{} cannot compile for sm_{}, only for sm_{}: use a toolkit that knows this GPU",
@@ -204,12 +204,12 @@ compiler_output run_compiler(const compilation& job) {
   for (const auto& [name, source] : job.headers)
     names.push_back(name.c_str()), sources.push_back(source.c_str());
   nvrtcProgram program = nullptr;
-  check(api.nvrtcCreateProgram(&program, job.source.c_str(), "source.cu",
-                               static_cast<int>(names.size()), sources.data(), names.data()));
+  check_nvrtc(api.nvrtcCreateProgram(&program, job.source.c_str(), "source.cu",
+                                     static_cast<int>(names.size()), sources.data(), names.data()));
   const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner{
       &program, api.nvrtcDestroyProgram};
   for (const std::string& name : job.names)
-    check(api.nvrtcAddNameExpression(program, name.c_str()));
+    check_nvrtc(api.nvrtcAddNameExpression(program, name.c_str()));
 
   const std::vector<std::string> texts = all_options(job);
   std::vector<const char*> options;
@@ -220,21 +220,21 @@ compiler_output run_compiler(const compilation& job) {
 
   const auto output = [&](auto get_size, auto get) {
     size_t size = 0;
-    check(get_size(program, &size));
+    check_nvrtc(get_size(program, &size));
     std::string bytes(size, '\0');
-    if (size != 0) check(get(program, bytes.data()));
+    if (size != 0) check_nvrtc(get(program, bytes.data()));
     return bytes;
   };
   compiler_output made;
   made.log = output(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);
   if (result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_INVALID_OPTION) return made;
-  check(result);
+  check_nvrtc(result);
   made.succeeded = true;
   made.ptx = output(api.nvrtcGetPTXSize, api.nvrtcGetPTX);
   made.cubin = output(api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
   for (const std::string& name : job.names) {
     const char* mangled = nullptr;
-    check(api.nvrtcGetLoweredName(program, name.c_str(), &mangled));
+    check_nvrtc(api.nvrtcGetLoweredName(program, name.c_str(), &mangled));
     made.mangled_names.emplace_back(mangled);
   }
   return made;

@@ -25,7 +25,7 @@ void* look_up(void* library, const char* name) {
   return symbol;
 }
 
-driver load() {
+driver load_driver() {
   void* library = dlopen("libcuda.so.1", RTLD_NOW);
   if (library == nullptr) fail_to_start(CUDA_ERROR_STUB_LIBRARY, "libcuda.so.1 cannot be loaded");
   driver loaded{};
@@ -45,7 +45,7 @@ bool was_forked() { return forked; }
 
 const driver& start_driver() {
   if (is_forked_child()) fail_to_start(CUDA_ERROR_NOT_INITIALIZED, "");
-  static const driver loaded = load();
+  static const driver loaded = load_driver();
   started_driver = &loaded;
   return loaded;
 }

@@ -1,11 +1,14 @@
-"""Counts the cases in Meson's test log: each line of a TAP test, and each other test as one."""
+"""Counts the cases in Meson's test log: each line of a TAP test, and each other test as one.
+
+summary.py LOG TESTS_NOT_RUN
+"""
 
 import json
 import sys
 from collections import Counter
 from pathlib import Path
 
-counts = Counter()
+counts = Counter(SKIP=int(sys.argv[2]))
 for line in Path(sys.argv[1]).read_text().splitlines():
     test = json.loads(line)
     cases = [case for case in test["stdout"].splitlines() if case.startswith(("ok ", "not ok "))]

@@ -283,8 +283,9 @@ class batch_table {
   void reorder(const u32* launches, serializer& reordered) const {
     std::vector<u32> order(items_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](u32 left, u32 right) { return launches[left] < launches[right]; });
+    std::sort(order.begin(), order.end(), [&](u32 left, u32 right) {
+      return std::pair{launches[left], left} < std::pair{launches[right], right};
+    });
     item_range next = plan_.all;
     next.items = next.further_chunks = 0;
     for (const u32 index : order) {
