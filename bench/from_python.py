@@ -65,14 +65,7 @@ def gpu_time(action: Action) -> float:
         action()
         torch.cuda.synchronize()
     events = profile.profiler.kineto_results.events()
-    return (
-        float(
-            sum(
-                e.duration_ns() for e in events if e.device_type() == torch.autograd.DeviceType.CUDA
-            )
-        )
-        / 1000
-    )
+    return float(sum(e.duration_ns() for e in events if e.device_type().name == "CUDA")) / 1000
 
 
 def summary(name: str, samples: list[float]) -> Row:
@@ -84,7 +77,8 @@ def row_of(what: str, target: float, ours: Row, theirs: Row) -> Row:
     ratio = round(ours["median"] / theirs["median"], 3)
     verdict = "" if target == 0 else "met" if ratio <= target else "MISS"
     print(
-        f"{what:<44} {ours['median']:9.1f} {theirs['median']:9.1f} {ratio:6.3f} {target or '':5} {verdict:4} {theirs['name']}"
+        f"{what:<44} {ours['median']:9.1f} {theirs['median']:9.1f} {ratio:6.3f}",
+        f"{target or '':5} {verdict:4} {theirs['name']}",
     )
     return {
         "what": what,
@@ -102,7 +96,7 @@ def race(what: str, target: float, ours: Action, name: str, theirs: Action, call
     return row_of(what, target, summary("cuvarargs", own), summary(name, other))
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def sum_in_triton(out, arrays):  # type: ignore[no-untyped-def]  # Triton would evaluate them
     total = 0.0
     for index in tl.static_range(len(arrays)):
@@ -114,7 +108,8 @@ def launches(from_c: str) -> Iterator[Row]:
     path = Path(__file__).parent / "kernels" / "first_elements.cuh"
     blend, total = (cv.compile(path.read_text(), name) for name in ("blend", "total"))
     raw_blend = cupy.RawKernel(
-        'extern "C" __global__ void k(float* out, float a, const float* x, float b, const float* y) { *out = a * *x + b * *y; }',
+        'extern "C" __global__ void k(float* out, float a, const float* x, float b, const float* y)'
+        "{ *out = a * *x + b * *y; }",
         "k",
     )
     declared = "".join(f", const float* x{index}" for index in range(31))
@@ -250,7 +245,7 @@ def lists(
 
 
 def import_time() -> float:
-    script = "import time; start = time.perf_counter(); import cuvarargs; print(1000 * (time.perf_counter() - start))"
+    script = "from time import time; at = time(); import cuvarargs; print(1000 * (time() - at))"
     return statistics.median(
         float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(5)
     )

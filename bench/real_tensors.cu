@@ -37,17 +37,14 @@ __global__ void fill(T* values, float value) {
 // Each tensor is a matrix of 8 rows, and each type has a third of them.
 class workload {
  public:
-  explicit workload(const std::vector<std::size_t>& lengths) : lengths_(lengths) {
-    for (const std::size_t length : lengths)
-      starts_.push_back(starts_.back() + cuvarargs::detail::round_up(length, 256));
-    x_.emplace(starts_.back()), y_.emplace(starts_.back());
-  }
+  explicit workload(const std::vector<std::size_t>& lengths)
+      : lengths_(lengths), starts_(starts_of(lengths)), x_(starts_.back()), y_(starts_.back()) {}
 
   bench::contender laid_out(const char* name, bool by_column, std::size_t strided_item = ~0ULL) {
     pairs<float> tensors;
     for (std::size_t item = 0; item < lengths_.size(); ++item)
-      tensors.add(matrix<float>(*x_, item, by_column),
-                  matrix<float>(*y_, item, by_column || item == strided_item));
+      tensors.add(matrix<float>(x_, item, by_column),
+                  matrix<float>(y_, item, by_column || item == strided_item));
     const auto kept = upload(tensors, stream_);
     return replayed(name, [&] { cuvarargs::apply_on_copies(axpy{}, kept, stream_); });
   }
@@ -61,8 +58,8 @@ class workload {
                                      {static_cast<long long>(lengths_[item])},
                                      {4}};
       random_tensors::item{}
-          .push(own, reinterpret_cast<char*>(x_->data()))
-          .push(own, reinterpret_cast<char*>(y_->data()))
+          .push(own, reinterpret_cast<char*>(x_.data()))
+          .push(own, reinterpret_cast<char*>(y_.data()))
           .add_to(tensors.get());
     }
     const cuvarargs_batch_call call{sizeof call, CUVARARGS_APPLY_ON_COPIES, {}, 0, nullptr,
@@ -81,8 +78,8 @@ class workload {
       using element = decltype(type);
       pairs<element> own;
       for (std::size_t item = first; item < lengths_.size(); item += 3) {
-        all.add(matrix<element>(*x_, item, false), matrix<element>(*y_, item, false));
-        own.add(matrix<element>(*x_, item, false), matrix<element>(*y_, item, false));
+        all.add(matrix<element>(x_, item, false), matrix<element>(y_, item, false));
+        own.add(matrix<element>(x_, item, false), matrix<element>(y_, item, false));
       }
       return upload(own, stream_);
     };
@@ -102,10 +99,10 @@ class workload {
   bench::method timed() const {
     return {bench::back_to_back(2, launches()),
             [this](const bench::action& run) {
-              fill<<<starts_.back() / 256, 256, 0, stream_>>>(x_->data(), 1);
-              fill<<<starts_.back() / 256, 256, 0, stream_>>>(y_->data(), 3);
+              fill<<<starts_.back() / 256, 256, 0, stream_>>>(x_.data(), 1);
+              fill<<<starts_.back() / 256, 256, 0, stream_>>>(y_.data(), 3);
               run();
-              return (*x_)[lengths_[0] - 1] == static_cast<float>(1 + 6 * launches());
+              return x_[lengths_[0] - 1] == static_cast<float>(1 + 6 * launches());
             },
             11};
   }
@@ -114,10 +111,10 @@ class workload {
     const device_array<float> sum{1};
     cuvarargs::batch<const float*> tensors;
     for (std::size_t item = 0; item < lengths_.size(); ++item)
-      tensors.add(lengths_[item], y_->data() + starts_[item]);
-    fill<<<starts_.back() / 256, 256, 0, stream_>>>(y_->data(), 1);
+      tensors.add(lengths_[item], y_.data() + starts_[item]);
+    fill<<<starts_.back() / 256, 256, 0, stream_>>>(y_.data(), 1);
     std::size_t bytes = 0;
-    cuda_ok(cub::DeviceReduce::Sum(nullptr, bytes, y_->data(), sum.data(), starts_.back()));
+    cuda_ok(cub::DeviceReduce::Sum(nullptr, bytes, y_.data(), sum.data(), starts_.back()));
     const device_array<char> scratch{bytes};
     const auto is_right = [&](const bench::action& run) {
       cuda_ok(cudaMemsetAsync(sum.data(), 0, sizeof(float), stream_));
@@ -130,12 +127,19 @@ class workload {
                                             stream_);
               }},
              {"cub::DeviceReduce", [&] {
-                cuda_ok(cub::DeviceReduce::Sum(scratch.data(), bytes, y_->data(), sum.data(),
+                cuda_ok(cub::DeviceReduce::Sum(scratch.data(), bytes, y_.data(), sum.data(),
                                                starts_.back(), stream_));
               }}});
   }
 
  private:
+  static std::vector<std::size_t> starts_of(const std::vector<std::size_t>& lengths) {
+    std::vector<std::size_t> starts{0};
+    for (const std::size_t length : lengths)
+      starts.push_back(starts.back() + cuvarargs::detail::round_up(length, 256));
+    return starts;
+  }
+
   int launches() const { return starts_.back() > 20'000'000 ? 2 : 50; }
 
   template <typename T>
@@ -157,9 +161,9 @@ class workload {
   }
 
   std::vector<std::size_t> lengths_;
-  std::vector<std::size_t> starts_{0};
-  std::optional<device_array<float>> x_;
-  std::optional<device_array<float>> y_;
+  std::vector<std::size_t> starts_;
+  device_array<float> x_;
+  device_array<float> y_;
   owned_stream stream_;
 };
 

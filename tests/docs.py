@@ -5,12 +5,12 @@ from pathlib import Path
 
 root = Path(__file__).resolve().parents[1]
 pages = {page: page.read_text() for page in [root / "README.md", *root.glob("docs/*.md")]}
-sources = [
-    path for path in root.glob("docs/examples/**/*") if path.suffix in (".cu", ".c", ".cpp", ".hpp")
-]
+sources = [path for path in root.glob("docs/examples/**/*") if path.suffix in (".cu", ".c", ".py")]
 examples = ["".join(path.read_text().split()) for path in sources]
 
-blocks = [b for text in pages.values() for b in re.findall(r"```c(?:pp)?\n(.*?)```", text, re.S)]
+blocks = [
+    b for text in pages.values() for b in re.findall(r"```(?:c|cpp|python)\n(.*?)```", text, re.S)
+]
 assert blocks
 for block in blocks:
     assert any("".join(block.split()) in example for example in examples), block

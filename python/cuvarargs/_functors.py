@@ -46,7 +46,7 @@ class Parameter:
 
 
 class Source:
-    """Writes the functor for each way of giving the arguments, as the module's `given_as` has them."""
+    """Writes the functor for each way of giving the arguments, as `given_as` has them."""
 
     def __init__(
         self, parameters: str, may_write: bool, body: str, members: str, preamble: str
@@ -130,7 +130,7 @@ class Elementwise(Functor):
         self._functor.run(arguments, self._bound, APPLY_ON_COPIES, None, stream)
 
     def bind(self, *arrays: object) -> "Elementwise":
-        """The same for these lists, whose table stays on the device. It then takes only the values."""
+        """The same for these lists, whose table stays on the device. It takes only the values."""
         bound = copy.copy(self)
         bound._bind(arrays)
         return bound
@@ -161,7 +161,8 @@ class Reduction(Functor):
     ) -> None:
         # The braces refuse an `out` of integers for an identity that is none.
         members = (
-            f'#line 1 "reduce"\ntemplate <typename T_> __device__ T_ combine(T_ a, T_ b) const {{ return void(T_{{{identity}\n}}), ({reduce}\n); }}\n'
+            '#line 1 "reduce"\ntemplate <typename T_> __device__ T_ combine(T_ a, T_ b) const {'
+            f"return void(T_{{{identity}\n}}), ({reduce}\n); }}\n"
             f"__device__ auto initial() const {{ return {identity}\n; }}"
         )
         super().__init__(
@@ -177,7 +178,7 @@ class Reduction(Functor):
         self._functor.run(arguments, self._bound, REDUCE_EACH, out, stream)
 
     def bind(self, *arrays: object) -> "Reduction":
-        """The same for these lists, whose table stays on the device. It then takes only the values."""
+        """The same for these lists, whose table stays on the device. It takes only the values."""
         bound = copy.copy(self)
         bound._bind(arrays)
         return bound

@@ -47,6 +47,13 @@ void flagged(bool, varargs<>);
 
 # The mistake, its twin, and what the first error must say.
 CASES = [
+    ("batch<int*>{}.add(p)", "batch<int*>{}.add(1, p)", "give a view for each array"),
+    ("batch<mixed<float, const int>>{}", "batch<mixed<float, int>>{}", "const, or none"),
+    (
+        "batch<int*, optional_column<int>>{}",
+        "batch<optional_column<int*>>{}",
+        "optional_column<T*>",
+    ),
     ("l.push(owner{})", "l.push(owner{}.values)", "Specialise cuvarargs::push_as"),
     ("l.push(std::vector<owner>{})", "l.push(std::vector<plain>{})", "not trivially copyable"),
     ("l.push(std::span{v})", "l.push(copy(std::span{v}))", "holds a host address"),

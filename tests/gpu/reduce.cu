@@ -8,7 +8,6 @@
 
 #include "gpu/fixture.cuh"
 
-using cuda::std::span;
 using cuvarargs::mixed;
 
 namespace {

@@ -21,16 +21,21 @@ using namespace cuvarargs;
 using cuda::std::span;
 struct point { float x, y; };
 
-__global__ void blend(float* out, int n, const __grid_constant__ varargs<float, const float*> terms) {
+__global__ void blend(float* out, int n,
+                      const __grid_constant__ varargs<float, const float*> terms) {
   float sum = 0;
-  varargs_reader{terms}.for_each<float, const float*>([&](float a, const float* x) { sum += x ? a * x[threadIdx.x] : a; });
+  varargs_reader{terms}.for_each<float, const float*>([&](float a, const float* x) {
+    sum += x ? a * x[threadIdx.x] : a;
+  });
   if (threadIdx.x < n) out[threadIdx.x] = sum;
 }
 __global__ void copy(float* out, const __grid_constant__ varargs<> given) {
   const varargs_reader reader{given};
-  out[threadIdx.x] = reader.at<flat<const float>>(0)[threadIdx.x] * reader.get_or<double>("scale", 1);
+  out[threadIdx.x] = reader.at<flat<const float>>(0)[threadIdx.x] *
+                     reader.get_or<double>("scale", 1);
 }
-__global__ void kinds(double* out, point p, const __grid_constant__ varargs<once<text, cuda::std::complex<float>, span<const short>, jagged<const float>>> given) {
+using four = once<text, cuda::std::complex<float>, span<const short>, jagged<const float>>;
+__global__ void kinds(double* out, point p, const __grid_constant__ varargs<four> given) {
   varargs_reader reader{given};
   out[0] = p.y;
   out[1] = reader.next<text>().size();
@@ -73,7 +78,8 @@ def test_a_dataclass_is_a_record():
     source = """#include <cuvarargs/reader.cuh>
     struct model { double start; int steps; };
     CUVARARGS_FIELDS(model, start, steps);
-    __global__ void k(double* out, const __grid_constant__ cuvarargs::varargs<cuvarargs::once<cuvarargs::record<model>>> given) {
+    using one = cuvarargs::once<cuvarargs::record<model>>;
+    __global__ void k(double* out, const __grid_constant__ cuvarargs::varargs<one> given) {
       const auto& m = cuvarargs::varargs_reader{given}.next<cuvarargs::record<model>>();
       *out = m.start * m.steps;
     }"""

@@ -35,7 +35,8 @@ def test_importing_loads_no_framework_and_no_cuda():
     script = (
         "import cuvarargs, sys; cuvarargs.List(1, 'a', [2.5]);"
         "assert not {'torch', 'numpy', 'cupy', 'jax'} & set(sys.modules);"
-        "maps = open('/proc/self/maps').read(); assert 'libcuda' not in maps and 'nvrtc' not in maps"
+        "maps = open('/proc/self/maps').read();"
+        "assert 'libcuda' not in maps and 'nvrtc' not in maps"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

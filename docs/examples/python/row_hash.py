@@ -8,7 +8,8 @@ source = """
 #include <cuvarargs/reader.cuh>
 using cuda::std::span;
 
-__global__ void row_hash(long long* out, int rows, const __grid_constant__ cuvarargs::varargs<> in) {
+__global__ void row_hash(long long* out, int rows,
+                         const __grid_constant__ cuvarargs::varargs<> in) {
   const int row = blockIdx.x * blockDim.x + threadIdx.x;
   if (row >= rows) return;
   unsigned long long hash = 0;
@@ -27,5 +28,5 @@ row_hash[(rows + 255) // 256, 256](hashes, rows, *columns)
 
 expected = torch.zeros(rows, dtype=torch.int64, device="cuda")
 for column in columns:
-    expected = (expected ^ torch.from_dlpack(column).long()) * 0x100000001B3
-assert torch.equal(torch.from_dlpack(hashes), expected)
+    expected = (expected ^ torch.as_tensor(column, device="cuda").long()) * 0x100000001B3
+assert torch.equal(torch.as_tensor(hashes, device="cuda"), expected)

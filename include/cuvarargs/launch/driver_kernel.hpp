@@ -40,7 +40,7 @@ CUVARARGS_LOCAL cuvarargs_status bind_whole_list(const Submit& submit, Arguments
   if constexpr (is_sole<live_list, decltype(last)>) bound.live_list = last.get();
   return detail::with_bytes(
       [&](cuvarargs_bytes parameters) { return bound.parameters = parameters, submit(&bound); },
-      std::get<Ordinary>(std::move(all))...);
+      std::forward<std::tuple_element_t<Ordinary, decltype(all)>>(std::get<Ordinary>(all))...);
 }
 
 template <typename Submit, typename... Arguments>
