@@ -65,10 +65,13 @@ library_flags = ['-DCUVARARGS_BUILD_TOOLKIT="@0@"'.format(cuda_include / '..')]
 # g++ 12 warns wrongly within fmt 9.
 library_flags += cpp.get_supported_arguments('-Wno-stringop-overflow')
 
+link_flags = []
 fmt = dependency('fmt', version: '>=9')
 if is_wheel
   fmt = fmt.partial_dependency(compile_args: true, includes: true)
   library_flags += '-DFMT_HEADER_ONLY'
+  # Where NVIDIA's wheels and conda put NVRTC. meson-python ignores install_rpath.
+  link_flags += '-Wl,-rpath,$ORIGIN/../nvidia/cu13/lib:$ORIGIN/../nvidia/cuda_nvrtc/lib:$ORIGIN/../../..'
 endif
 
 exports = meson.current_source_dir() / 'cuvarargs.map'
@@ -81,13 +84,11 @@ libcuvarargs = shared_library(
   # The version script hides all but the C ABI; these let the compiler rely on that.
   cpp_args: ['-fno-semantic-interposition', '-fvisibility-inlines-hidden', '-fno-plt'] + library_flags,
   # CUDA may call a graph's destructors at any time, so dlclose must leave their code in place.
-  link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
+  link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'] + link_flags,
   link_depends: exports,
   # Most of a file's time would go to the headers that all share.
   override_options: ['unity=on', 'unity_size=28'],
   soversion: '1',
   install: true,
   install_dir: library_folder,
-  # Where NVIDIA's wheels and conda put NVRTC.
-  install_rpath: is_wheel ? '$ORIGIN/../nvidia/cu13/lib:$ORIGIN/../nvidia/cuda_nvrtc/lib:$ORIGIN/../../..' : '',
 )

@@ -21,7 +21,7 @@ python_module = interpreter.extension_module(
   link_with: nanobind_library,
   override_options: 'optimization=2',
   install: is_wheel,
-  install_rpath: '$ORIGIN',
+  link_args: is_wheel ? '-Wl,-rpath,$ORIGIN' : [],
   subdir: 'cuvarargs',
 )
 
