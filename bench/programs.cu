@@ -162,9 +162,10 @@ void untuned(const std::string& name, Kernel generic, const race<float>& kernels
   const bench::contender any = kernels.ours(generic, given);
   const bench::method how = kernels.against(any);
   compare("program, " + name + " of 1M, or nvcc's kernel", bench::no_target, how, {ours, any});
-  bench::record("program, " + name + ", until compiling has paid",
-                compiling / (how.measure(any.run) - how.measure(ours.run)), "launches",
-                bench::no_target);
+  const double saved = how.measure(any.run) - how.measure(ours.run);
+  if (saved > 0)
+    bench::record("program, " + name + ", until compiling has paid", compiling / saved, "launches",
+                  bench::no_target);
 }
 
 void untuned() {

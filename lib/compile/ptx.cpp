@@ -92,8 +92,9 @@ static bool is_constant_of_ours(std::string_view name) {
     return std::any_of(starts.begin(), starts.end(),
                        [&](std::string_view start) { return take_prefix(name, start); });
   };
+  if (name.find('$') != none) return true;
   if (!starts_with_any({"_ZN", "_ZZNK", "_ZZN"}))
-    return starts_with_any({"$", "__cudart", "__unnamed", "__nv_", "__const_"});
+    return starts_with_any({"__cudart", "__unnamed", "__nv_", "__const_"});
   size_t length = 0;
   const std::string_view rest =
       name.substr(std::from_chars(name.begin(), name.end(), length).ptr - name.begin());

@@ -188,6 +188,17 @@ TEST_CASE("a read that cannot succeed is refused, with the host reader's message
   }
 }
 
+TEST_CASE("a name is known to the compiler in a template's condition too") {
+  const program asks{R"(#include <cuvarargs/reader_core.cuh>
+    template <typename List> __global__ void k(int* out, const __grid_constant__ List given) {
+      const cuvarargs::varargs_reader reader{given};
+      if (reader.has("rate")) *out = reader.get<int>("rate");
+    })",
+                     "k<cuvarargs::varargs<>>"};
+  CHECK_REFUSED(TYPE_MISMATCH, "expected int, found float",
+                asks.compile(80, list{}.push(named("rate", 1.0F))));
+}
+
 TEST_CASE_FIXTURE(fresh_devices, "a layout is a list's count, types and names, up to a limit") {
   simulated::define_kernel(count_on_host, "counts");
   const program kernel{counting, "counts", {{}, {}, {}, 4}};

@@ -88,14 +88,25 @@ __global__ void __launch_bounds__(tuning::finishing_threads)
   }
   // In eights, so that their loads are in flight together.
   for (u32 first = threadIdx.x; first < count; first += 8 * tuning::finishing_threads) {
-    partial<T> some{};
+    partial<T> loaded[8];
+    bool are_present = first + 7 * tuning::finishing_threads < count;
     CUVARARGS_UNROLL()
     for (u32 slot = 0; slot < 8; ++slot) {
-      const u32 index = first + slot * tuning::finishing_threads;
-      const partial<T> loaded = partials[min(index, count - 1)];
-      some = total.joined(some, {loaded.value, loaded.is_present && index < count});
+      loaded[slot] = partials[min(first + slot * tuning::finishing_threads, count - 1)];
+      are_present &= loaded[slot].is_present;
     }
-    total.sum = total.joined(total.sum, some);
+    const auto add_up = [&](const auto& is_present) {
+      partial<T> some{};
+      CUVARARGS_UNROLL()
+      for (u32 slot = 0; slot < 8; ++slot)
+        some = total.joined(some, {loaded[slot].value, is_present(slot)});
+      return some;
+    };
+    // A branch for each would hold its load back.
+    total.sum = total.joined(
+        total.sum, are_present ? add_up([](u32 /*slot*/) { return true; }) : add_up([&](u32 slot) {
+          return loaded[slot].is_present && first + slot * tuning::finishing_threads < count;
+        }));
   }
   const partial<T> sum = total.template of_block<tuning::finishing_threads>();
   if (threadIdx.x == 0) *out = total.result(sum);

@@ -99,9 +99,9 @@ CUVARARGS_INLINE chunk further_chunk(const void* table, const item_range& range,
   return {own.item, left < chunk_length ? static_cast<u32>(left) : chunk_length, offset, found};
 }
 
-// What a reduction has of some elements, of which there may be none.
+// What a reduction has of some elements, of which there may be none. A small one takes one load.
 template <typename T>
-struct partial {
+struct alignas(sizeof(T) == 4 || sizeof(T) == 8 ? 2 * sizeof(T) : alignof(T)) partial {
   T value;
   bool is_present;
 };

@@ -42,4 +42,15 @@ class text {
   detail::size_t size_ = 0;
 };
 
+namespace detail {
+
+// Text that is never a constant expression. NVRTC may put one of those in a variable, and then no
+// longer knows its characters.
+struct name_text : text {
+  CUVARARGS_INLINE name_text(text name) : text(name) {}
+  CUVARARGS_INLINE name_text(const char* terminated) : text(terminated) {}
+  CUVARARGS_INLINE name_text(const char* data, size_t size) : text(data, size) {}
+};
+
+}  // namespace detail
 }  // namespace cuvarargs

@@ -123,18 +123,19 @@ class varargs_reader {
   }
 
   template <typename T>
-  CUVARARGS_INLINE detail::result<T> get(text name) const {
+  CUVARARGS_INLINE detail::result<T> get(detail::name_text name) const {
     return detail::read_named<T>(list_, name);
   }
 
-  CUVARARGS_INLINE bool has(text name) const {
+  CUVARARGS_INLINE bool has(detail::name_text name) const {
     list_.require_version();
     return detail::has_names(list_) && list_.find(name).length != 0;
   }
 
   // A wrong type is still a fault.
   template <typename T>
-  CUVARARGS_INLINE T get_or(text name, const detail::choose<true, T, T>& fallback) const {
+  CUVARARGS_INLINE T get_or(detail::name_text name,
+                            const detail::choose<true, T, T>& fallback) const {
     static_assert(!detail::is_read_in_place<T>,
                   "cuvarargs: a copy of a tensor map is of no use. Ask `has`, and then `get`");
     return has(name) ? get<T>(name) : fallback;

@@ -171,7 +171,7 @@ struct launch_plan {
 
   // Calls launch(range, threads) for each launch of apply, or of apply_on_copies.
   template <typename Launch>
-  void for_each_launch(bool is_in_place, const Launch& launch) const {
+  CUVARARGS_LOCAL void for_each_launch(bool is_in_place, const Launch& launch) const {
     if (refusal) raise(refusal->status(), refusal->what());
     const auto launch_one = [&](item_range range) {
       range.prefetches = bytes >= tuning::least_prefetched_bytes ? 1 : 0;
