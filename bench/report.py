@@ -16,6 +16,7 @@ CHARTED = (
     "launch of 1 MB",
     "call with 8 parameters",
     "sum of 64 x 4M, rest, inline",
+    "program, hash of 32 x 64K",
 )
 WORST_CHARTED = 5
 PLACEMENT = re.compile("or a buffer|a new list of")
@@ -38,15 +39,15 @@ def figure(contender: Row, unit: str) -> str:
     )
 
 
-def table(rows: list[Row], *extra: str) -> str:
-    lines = [["what", "ours", "best other", "which", "ratio", *extra]]
+def table(rows: list[Row]) -> str:
+    lines = [["what", "ours", "best other", "which", "ratio"]]
     lines.append(["---"] * len(lines[0]))
     for row in rows:
         ours, *others = row["contenders"]
         best = min(others, key=lambda each: each["median"])
         figures = [figure(each, row["unit"]) for each in (ours, best)]
         cells = [label(row["what"]), *figures, best["name"], f"{row['ratio']:.3f}"]
-        lines.append(cells + [f"{ours[key]:,.0f} / {best[key]:,.0f}" for key in extra])
+        lines.append(cells)
     escaped = ([cell.replace("<", "&lt;") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
 
@@ -77,18 +78,21 @@ def chart(ratios: dict[str, float], card: str) -> str:
 
 
 def headline(rows: list[Row]) -> str:
-    def share(key: str, shape: str) -> str:
-        pairs = [row["contenders"] for row in rows if row["what"].endswith(f", {shape}")]
-        ratios = [ours[key] / theirs[key] for ours, theirs in pairs]
-        return f"{min(ratios):.2f} to {max(ratios):.2f}"
-
+    ratios = {row["what"]: f"{row['ratio']:.2f}" for row in rows}
     return (
-        "Against PyTorch's `_foreach_add_`, `cat` and fused Adam over 10,000 small tensors, a "
-        f"batch takes\n{share('median', '10000 x 1K')} of the GPU time, but "
-        f"{share('wall', '10000 x 1K')} of the wall time, most of which is Python's and\n"
-        f"PyTorch's. Over ten tensors those are {share('median', '10 x 1K')}, and "
-        f"{share('wall', '10 x 1K')}.\n[The benchmarks](docs/benchmarks.md) give every figure."
+        f"From Python, norms of 1,000 small tensors take {ratios['GPU time: norms, 1000 x 1K']} of "
+        f"PyTorch's GPU time and {ratios['norms, 1000 x 1K']} of its wall\ntime, and `x += a * y` "
+        f"over transposed ones {ratios['add, transposed, 1000 x 1K']} of its wall time. Over "
+        f"contiguous ones that takes\n{ratios['add, 1000 x 1K']} times the wall time of "
+        f"`_foreach_add_`, or {ratios['add, bound, 1000 x 1K']} once they are bound, as asking "
+        "PyTorch about\neach tensor dominates. "
+        "[The benchmarks](docs/benchmarks.md) give every figure."
     )
+
+
+def figures(rows: list[Row]) -> str:
+    lines = [f"| {row['what']} | {row['figure']:,.0f} {row['unit']} |" for row in rows]
+    return "\n".join(["| what | figure |", "| --- | --- |", *lines])
 
 
 def fill(page: str, **sections: str) -> None:
@@ -102,7 +106,7 @@ def fill(page: str, **sections: str) -> None:
 
 
 def main() -> None:
-    ours, torch = results("benchmarks"), results("against_torch")
+    ours, torch = results("benchmarks"), results("from_python")
     against_hand = [row for row in ours["rows"] if not PLACEMENT.search(row["what"])]
     ratios = {row["what"]: row["ratio"] for row in against_hand if not NOT_TIME.search(row["what"])}
     (ROOT / "docs" / "ratios.svg").write_text(chart(ratios, ours["card"]))
@@ -113,7 +117,9 @@ def main() -> None:
         f"{ours['cuda'] % 1000 // 10} and PyTorch {torch['torch']}.",
         ours=table(against_hand),
         placements=table([row for row in ours["rows"] if PLACEMENT.search(row["what"])]),
-        torch=table(torch["rows"], "wall", "launches"),
+        figures=figures(ours["figures"]),
+        torch=f"{table(torch['rows'])}\n\n`import cuvarargs` takes {torch['import_ms']} ms. "
+        f"The card is an {torch['card']}.",
         compiling=table(results("compiling")["rows"]),
     )
 

@@ -19,7 +19,9 @@ def layer_of(path):
 
 
 def included_by(path):
-    for name in re.findall(r'#include (?:<(?=cuvarargs/)|"(?=\w+/))(.+)[>"]', path.read_text()):
+    for name in re.findall(
+        r'(?m)^#include (?:<(?=cuvarargs/)|"(?=\w+/))(.+)[>"]', path.read_text()
+    ):
         (found,) = (p for top in ("device", "include", "lib") if (p := root / top / name).exists())
         yield found
 

@@ -37,9 +37,12 @@ cuvarargs_accepted_type accepted_by(std::string_view spelling) {
     return type != 0 ? exactly(type)
                      : cuvarargs_accepted_type{CUVARARGS_FORM_LIST, CUVARARGS_FORM_MASK, nullptr};
   }
-  if (name == "cuda::std::span" && !arguments.empty()) {
+  if ((name == "cuda::std::span" || name == "cuvarargs::jagged") && !arguments.empty()) {
     const spelled_type element = parse_type(arguments[0]);
     if (element.type == 0 || !element.class_name.empty()) return {};
+    if (name == "cuvarargs::jagged")
+      return exactly(element.type | CUVARARGS_FORM_JAGGED | CUVARARGS_READ_ONLY |
+                     CUVARARGS_ROW_MAJOR);
     return exactly(view_type(element.type, element.is_const, 1, CUVARARGS_ROW_MAJOR));
   }
   const bool is_view = name == "cuda::std::mdspan" || name == "cuvarargs::strided" ||

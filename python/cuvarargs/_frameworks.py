@@ -47,9 +47,11 @@ def classify(kind: type) -> tuple[int, bool, bool, object]:
 
 def describe_dtype(dtype: Any) -> tuple[str | None, int, int, bool]:
     """Its name in C++ if it has one, its size and alignment, and whether it is a struct."""
+    if not dtype.isnative:
+        raise refusal(f"NumPy's dtype {dtype} is not in the GPU's byte order")
     if dtype.names is not None and not dtype.hasobject and 0 < dtype.itemsize < 1 << 16:
         return (dtype.metadata or {}).get("name"), dtype.itemsize, dtype.alignment, True
-    if dtype.name not in C_TYPES or not dtype.isnative:
+    if dtype.name not in C_TYPES:
         raise refusal(f"a list cannot hold NumPy's dtype {dtype}")
     return C_TYPES[dtype.name], dtype.itemsize, 1, False
 
@@ -78,6 +80,17 @@ def export(array: Any) -> object:
         return array.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:
         return array.__dlpack__(stream=stream)
+
+
+def gather_scalars(items: tuple[Any, ...], is_declared: bool) -> object:
+    """Numbers among which are NumPy's, as an array, or as Python's own; else None."""
+    numpy = sys.modules.get("numpy")
+    if not numpy or not all(
+        isinstance(each, (int, float, complex, numpy.number)) for each in items
+    ):
+        return None
+    gathered = numpy.array(items)
+    return gathered.tolist() if is_declared and gathered.dtype.char not in "OgG" else gathered
 
 
 def fields_of(value: object) -> dict[str, object] | None:

@@ -1,6 +1,7 @@
 """Elementwise operations and reductions: their source, for the library's own kernels."""
 
 import copy
+import os
 from collections.abc import Mapping, Sequence
 
 from . import _core
@@ -18,7 +19,7 @@ def refusal(why: str) -> _core.Error:
 
 
 def as_tuple(texts: Sequence[str]) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(texts)
+    return (texts,) if isinstance(texts, str) else tuple(map(os.fspath, texts))
 
 
 class Parameter:

@@ -45,7 +45,7 @@ inline array_type learn_type(nb::handle type) {
 }
 
 // It lasts as long as the process, and so does the value's type.
-inline const array_type& array_type_of(nb::handle value) {
+inline const array_type& type_learnt_from(nb::handle value) {
   static auto& known = *new std::unordered_map<PyObject*, array_type>;
   static const std::pair<PyObject* const, array_type>* last = nullptr;
   const nb::handle type = value.type();
@@ -53,6 +53,17 @@ inline const array_type& array_type_of(nb::handle value) {
   auto found = known.find(type.ptr());
   if (found == known.end()) found = known.emplace(type.inc_ref().ptr(), learn_type(type)).first;
   return (last = &*found)->second;
+}
+
+// An object may have an interface that its class lacks.
+inline const array_type& array_type_of(nb::handle value) {
+  static const auto& with_interface =
+      *new array_type{protocol::device_interface, false, false, nullptr, {}};
+  const array_type& known = type_learnt_from(value);
+  return known.by == protocol::none &&
+                 nb::hasattr(value, CUVARARGS_NAME("__cuda_array_interface__"))
+             ? with_interface
+             : known;
 }
 
 using array = described_array;
@@ -67,6 +78,22 @@ inline u64 count_of(const array& given) { return element_count(given.view); }
 
 inline bool is_dense(const array& given) {
   return (layout_of(given.view, element_size(given.element.type)) & CUVARARGS_ROW_MAJOR) != 0;
+}
+
+struct byte_range {
+  u64 begin;
+  u64 end;
+};
+
+inline byte_range range_of(const array& given) {
+  const auto first = reinterpret_cast<u64>(given.data);
+  byte_range range{first, first + element_size(given.element.type)};
+  for (u32 dimension = 0; dimension < given.view.rank; ++dimension) {
+    if (given.view.extents[dimension] == 0) return {};
+    const i64 reach = (given.view.extents[dimension] - 1) * given.view.byte_strides[dimension];
+    (reach < 0 ? range.begin : range.end) += static_cast<u64>(reach);
+  }
+  return range;
 }
 
 // It changes if the array moves, or takes another shape or type.

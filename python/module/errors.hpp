@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <cuvarargs/list/serializer.hpp>
 #include <memory>
@@ -52,11 +53,19 @@ void blaming(const Label& label, const Work& work) {
   }
 }
 
-// For a call that may compile or wait.
+// For a call of the C ABI that may compile or wait.
 template <typename Call>
 void check_without_gil(const Call& call) {
-  const nb::gil_scoped_release released;
-  check(call());
+  PyThreadState* thread = PyEval_SaveThread();
+  const cuvarargs_status status = catching(call);
+  try {
+    PyEval_RestoreThread(thread);
+  } catch (...) {
+    // Python ends a daemon thread at exit by unwinding it, which would drop objects without the
+    // GIL.
+    while (true) pause();
+  }
+  check(status);
 }
 
 // Gives what create(&handle) makes.

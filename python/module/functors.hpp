@@ -52,6 +52,7 @@ class functor_object {
       known = std::make_shared<kept_batch>(
           kept_batch{batch, std::exchange(of_items.own(), {}), is_mixed});
     if (keeps) of_items.borrow({known, &known->arrays});
+    require_apart(used.own(), keeps ? known->arrays : of_items.own());
     of_items.merge(used);
     submit(of_items, given_stream(stream), [&](CUstream on) {
       call.stream = on;
@@ -102,6 +103,22 @@ class functor_object {
              "argument " + std::to_string(taken[from]) + " is one too many");
     }
     return all;
+  }
+
+  // The library orders the items, but sees neither a value in the functor nor the results.
+  static void require_apart(const used_arrays& others, const used_arrays& items) {
+    for (const used_array& other : others) {
+      for (const used_array& item : items) {
+        if (other.range.begin >= item.range.end || item.range.begin >= other.range.end ||
+            (other.how == access::read && item.how == access::read))
+          continue;
+        fail(CUVARARGS_INVALID_ARGUMENT,
+             other.how == access::read
+                 ? "a value lies within an array that is written, so threads would race: copy it"
+                 : "`out` lies within an array that is read, so threads would race: give it its "
+                   "own memory");
+      }
+    }
   }
 
   static void read_result(nb::handle out, size_t items, usage& used, cuvarargs_batch_call& call) {

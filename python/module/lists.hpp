@@ -19,29 +19,30 @@ inline std::shared_ptr<const used_arrays> arrays_of(const std::shared_ptr<list_s
 
 // Converting runs Python code, which may use the list, so that changes only afterwards.
 inline void push_onto(list_object& list, const nb::args& positional, const nb::kwargs& named) {
-  list_state added;
+  serializer added;
   usage used;
   used.allow_gradients();
-  value_writer writer{added.values, used};
-  // The arrays of a tuple or a dict of several count as no argument's, and so stay.
-  const auto push = [&](const auto& work) {
-    const u32 first = added.values.count();
-    work();
-    added.holders.resize(used.own().size(),
-                         added.values.count() == first + 1 ? first : CUVARARGS_MAX_ARGUMENTS);
-  };
-  for (size_t index = 0; index < positional.size(); ++index)
-    blaming(position(index), [&] { push([&] { writer.push(nb::object{positional[index]}); }); });
-  for (const auto [name, value] : named) {
-    nb::dict one;
-    one[name] = value;
-    push([&] { writer.push_names(one); });
-  }
+  push_arguments({added, used}, positional, 0, named);
   list_state& own = changed(list);
-  const u32 earlier = own.values.count();
-  append(own.values, added.values);
+  append(own.values, added);
   own.arrays.insert(own.arrays.end(), used.own().begin(), used.own().end());
-  for (const u32 holder : added.holders) own.holders.push_back(earlier + holder);
+}
+
+// Keeps the newest arrays of each address, as many as the list has words that are that address.
+inline void drop_replaced_arrays(list_state& list) {
+  std::unordered_map<const void*, size_t> mentions;
+  for (const used_array& each : list.arrays) mentions[each.data] = 0;
+  const cuvarargs_bytes bytes = list.values.bytes();
+  for (size_t at = 0; at + sizeof(void*) <= bytes.size; at += sizeof(void*)) {
+    const auto found = mentions.find(load<const void*>(static_cast<const u8*>(bytes.data) + at));
+    if (found != mentions.end() && found->first != nullptr) ++found->second;
+  }
+  used_arrays earlier = std::exchange(list.arrays, {});
+  for (auto each = earlier.rbegin(); each != earlier.rend(); ++each) {
+    if (size_t& left = mentions[each->data]; left != 0)
+      --left, list.arrays.push_back(std::move(*each));
+  }
+  std::reverse(list.arrays.begin(), list.arrays.end());
 }
 
 // Another value for an argument or a field. A number takes the old one's type.
@@ -55,13 +56,14 @@ class new_value {
     }
     const list_view whole = list_view::of(list.values.bytes().data);
     const place old = place_of(whole, key_);
-    holder_ = old.index;
-    is_whole_argument_ = old.origin == 0;
+    was_number_ = form_of(old.value.type) == CUVARARGS_FORM_VALUE && !is_pointer(old.value.type);
     used.allow_gradients();
     blaming([] { return std::string{"`value`"}; },
             [&, type = old.value.type] {
-              value_writer{value_, used}.push_one(value,
-                                                  {type, is_number(value) ? ~u64{0} : 0, nullptr});
+              value_writer{value_, used}.push_one(
+                  value,
+                  {type, is_number(value) || PyList_Check(value.ptr()) ? CUVARARGS_FORM_MASK : 0,
+                   nullptr});
             });
   }
 
@@ -69,17 +71,11 @@ class new_value {
   cuvarargs_bytes bytes() const { return value_.bytes(); }
 
   void apply_to(list_object& list) {
-    used_arrays dropped;  // last, since that may run Python code
     list_state& own = changed(list);
     replace(own.values, key_, list_view::of(bytes().data));
-    for (size_t at = own.arrays.size(); is_whole_argument_ && at-- > 0;) {
-      if (own.holders[at] != holder_) continue;
-      dropped.push_back(std::move(own.arrays[at]));
-      own.arrays.erase(own.arrays.begin() + static_cast<i64>(at));
-      own.holders.erase(own.holders.begin() + static_cast<i64>(at));
-    }
+    if (was_number_) return;
     own.arrays.insert(own.arrays.end(), used.own().begin(), used.own().end());
-    own.holders.resize(own.arrays.size(), holder_);
+    drop_replaced_arrays(own);
   }
 
   usage used;
@@ -87,8 +83,7 @@ class new_value {
  private:
   cuvarargs_key key_{};
   serializer value_;
-  u32 holder_ = 0;
-  bool is_whole_argument_ = false;
+  bool was_number_ = false;
 };
 
 inline std::string describe(const list_object& list) {
@@ -102,7 +97,7 @@ inline std::string describe(const list_object& list) {
 
 inline list_object from_bytes(const nb::bytes& bytes) {
   return {std::make_shared<list_state>(
-      list_state{deserializer::open({bytes.c_str(), bytes.size()}), {}, {}})};
+      list_state{deserializer::open({bytes.c_str(), bytes.size()}), {}})};
 }
 
 // A list on the device, with what it was made of.
@@ -154,7 +149,8 @@ inline void set_live(live_object& live, nb::handle key, nb::handle value, nb::ha
   new_value change{*std::shared_ptr{live.source.state}, key, value};
   usage used;
   used.allow_gradients();
-  require_unmoved(used, change.used.own());
+  used.follow(live.source.state->arrays);
+  used.follow(change.used.own());
   submit(used, given_stream(stream), [&](CUstream on) {
     return cuvarargs_live_list_set(live.handle.get(), change.key(), change.bytes(), on);
   });

@@ -13,7 +13,10 @@ struct used_array {
   nb::object value;
   const array_type* type;
   access how;
+  u8 device;
   u64 fingerprint;
+  const void* data;
+  byte_range range;
 };
 using used_arrays = std::vector<used_array>;
 
@@ -41,7 +44,8 @@ class usage {
       fail(CUVARARGS_TYPE_MISMATCH, "this array is read-only, and the kernel may write it");
     if (type.is_torch) require_plain(value, found);
     if (own_.empty()) own_.reserve(8);
-    own_.push_back({nb::borrow(value), &type, how, fingerprint_of(found)});
+    own_.push_back({nb::borrow(value), &type, how, found.element.device, fingerprint_of(found),
+                    found.data, range_of(found)});
     note(own_.back(), found, origin);
     return found;
   }
@@ -55,6 +59,12 @@ class usage {
     });
   }
   void borrow(std::shared_ptr<const used_arrays> arrays) { borrowed_ = std::move(arrays); }
+
+  // Takes their device and frameworks, and no more.
+  void follow(const used_arrays& arrays) {
+    for (const used_array& each : arrays)
+      note_device(each.device), note_source({each.type, nullptr});
+  }
 
   // Takes over the arrays of `later`.
   void merge(usage& later) {

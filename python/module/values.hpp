@@ -12,7 +12,6 @@ namespace cuvarargs::python {
 struct list_state {
   serializer values;
   used_arrays arrays;
-  std::vector<u32> holders;  // the argument of each array
 };
 
 struct list_object {
@@ -155,14 +154,18 @@ class value_writer {
   // As C++ has its vectors: numbers are an array, arrays or lists of numbers are jagged rows, and
   // anything else is a nested list.
   void push_sequence(const nb::tuple& items, u64 type) {
-    const u64 element = form_of(type) == CUVARARGS_FORM_VIEW && element_of(type) != void_type
+    const u64 element = form_of(type) != CUVARARGS_FORM_VALUE && element_of(type) != void_type
                             ? element_of(type)
                             : 0;
     if (form_of(type) == CUVARARGS_FORM_LIST) return list_.push_nested(list_of(items));
-    if (are_numbers(items)) {
+    const bool wants_rows = form_of(type) == CUVARARGS_FORM_JAGGED;
+    if (!wants_rows && are_numbers(items)) {
       const u64 common = element != 0 ? element : widest_of(items, 0);
       return push_array(list_, common, {converted(items, common).data(), items.size()});
     }
+    const nb::object gathered =
+        wants_rows ? nb::none() : helper("gather_scalars")(items, element != 0);
+    if (!gathered.is_none()) return push_as_type(gathered, type);
     const auto is_row = [](nb::handle each) {
       return PyList_Check(each.ptr()) && are_numbers(nb::tuple{each});
     };
@@ -170,12 +173,13 @@ class value_writer {
       return array_type_of(each).by != protocol::none &&
              array_type_of(each).by != protocol::host_interface;
     };
-    if (are_all(items, is_on_device)) return push_device_rows(items);
+    if (items.size() != 0 && are_all(items, is_on_device))
+      return push_device_rows(items, access_for(type));
     if (!are_all(items, is_row)) return list_.push_nested(list_of(items));
     u64 common = 0;
     for (const nb::handle row : items)
       common = nb::len(row) == 0 ? common : widest_of(nb::tuple{row}, common);
-    common = common != 0 ? common : type_of<i64>;
+    common = element != 0 ? element : common != 0 ? common : type_of<i64>;
     std::vector<u8> bytes;
     push_jagged(list_, common, items.size(), [&](u64 index) {
       bytes = converted(nb::tuple{nb::object{items[index]}}, common);
@@ -183,11 +187,11 @@ class value_writer {
     });
   }
 
-  void push_device_rows(const nb::tuple& items) {
+  void push_device_rows(const nb::tuple& items, access how) {
     std::vector<cuvarargs_row> rows;
     element_kind element{};
     for (const nb::handle item : items) {
-      const array found = used_.take(item, array_type_of(item), access::unknown);
+      const array found = used_.take(item, array_type_of(item), how);
       if (!rows.empty() && found.element.type != element.type)
         throw_fault(CUVARARGS_TYPE_MISMATCH, 0, element.type, found.element.type);
       element = kind_of(found.element.type, element.read_only || found.element.read_only);

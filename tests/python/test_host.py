@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import threading
+import types
 
 import cuvarargs as cv
 import numpy as np
@@ -111,6 +112,7 @@ def odd_values():
         ),
         *(
             np.zeros(2, ">f4"),
+            np.zeros(2, [("x", ">f4")]),
             np.ma.zeros(2),
             torch.ones(2),
             torch.ones(2).to_sparse(),
@@ -208,3 +210,37 @@ def test_kernels_compile_while_other_threads_run():
     with pytest.raises(cv.Error, match="nonsense") as raised:
         cv.compile("nonsense", "k").compile(90)
     assert raised.value.status == 51
+
+
+def test_sequences_with_numpy_scalars_or_no_rows():
+    assert bytes(cv.List([1.0, np.float64(2)])) == bytes(cv.List([1.0, 2.0]))
+    made = cv.List(rows=[[1.0], []])
+    made.set("rows", [[], [3]])
+    assert bytes(made) == bytes(cv.List(rows=[[], [3.0]]))
+
+
+def test_a_replaced_field_lets_its_array_go():
+    old, other = OnDevice(address=0x7000), OnDevice(address=0x8000)
+    count = sys.getrefcount(old)
+    made = cv.List(Model(old, other))
+    made.set("start", types.SimpleNamespace(__cuda_array_interface__=OnDevice().facts))
+    assert (sys.getrefcount(old), sys.getrefcount(other)) == (count, count + 1)
+
+
+def test_a_value_or_a_result_may_not_race_with_the_arrays():
+    inside = OnDevice((), address=0x1004)
+    with pytest.raises(cv.Error, match="a value lies within"):
+        cv.elementwise("float& x, float s", "x /= s")(OnDevice(), inside)
+    with pytest.raises(cv.Error, match="`out` lies within"):
+        cv.reduction("const float& x", map="x", reduce="a + b", identity="0")(
+            OnDevice(), out=inside
+        )
+
+
+def test_a_daemon_thread_may_be_within_a_call_at_exit():
+    script = """import cuvarargs, threading, time
+kernel = cuvarargs.compile("__global__ void k() {}", "k")
+kernel.compile(90)
+threading.Thread(target=lambda: [kernel.compile(90) for _ in range(10**9)], daemon=True).start()
+time.sleep(0.1)"""
+    subprocess.run([sys.executable, "-c", script], check=True)

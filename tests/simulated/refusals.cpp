@@ -302,8 +302,12 @@ TEST_CASE_FIXTURE(fresh_devices, "an option struct may be shorter or longer than
     cuvarargs_config known{sizeof known + 8, {1, 1, 1}, {1, 1, 1}, 0, nullptr, nullptr, 0};
     std::size_t later = 0;
   } config;
-  const cuvarargs_kernel kernel{16, define_kernel(offset_sum, "offset_sum"),
-                                reinterpret_cast<CUkernel>(1), "not read", nullptr};
+  const cuvarargs_kernel kernel{16,
+                                define_kernel(offset_sum, "offset_sum"),
+                                reinterpret_cast<CUkernel>(1),
+                                "not read",
+                                nullptr,
+                                nullptr};
   list parameters;
   list rest;
   const cuvarargs_arguments arguments{offsetof(cuvarargs_arguments, resident),

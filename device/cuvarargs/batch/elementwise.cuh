@@ -16,6 +16,7 @@ inline constexpr u32 item_bytes = column<Column>::widest;
 template <typename Function, typename... Columns>
 struct element_function {
   using columns = types<Columns...>;
+  static constexpr bool takes_strides = true;
   static constexpr u32 arrays = (0 + ... + (column<Columns>::is_array ? 1 : 0));
   static_assert(arrays > 0, "cuvarargs: apply needs a column that is a pointer to an array");
 
@@ -189,16 +190,13 @@ struct on_spans {
       !(column<Columns>::is_mixed || ...),
       "cuvarargs: a mixed column has no span, so call apply_on_copies or transform_reduce");
   using columns = types<Columns...>;
+  static constexpr bool takes_strides = false;
   static constexpr u32 most_threads = chunk_threads;
 
   __device__ void dense(const item_range& /*range*/, const chunk& at,
                         const part<Columns>&... parts) {
     function(size_t{at.item}, static_cast<size_t>(at.offset), argument(parts, at.length)...);
   }
-
-  template <typename Layout>
-  __device__ void strided(const Layout& /*layout*/, u32 /*length*/,
-                          const part<Columns>&... /*parts*/) {}
 
   template <typename Column>
   __device__ static decltype(auto) argument(const part<Column>& own, [[maybe_unused]] u32 length) {

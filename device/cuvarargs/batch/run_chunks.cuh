@@ -78,16 +78,19 @@ __device__ void run_chunk(Body& body, const item_range& range, const Table& tabl
     at = further_chunk(bytes_of_table(table), range, blockIdx.x);
   }
   const auto& item = fetch_item<Item>(table, at.item);
-  if (placed_later(is_strided(item.ending))) {
-    __shared__ strided_chunk<sizeof...(Seen)> layout;
-    const auto* shapes = reinterpret_cast<const u64*>(bytes_of_table(table) + range.shapes_offset);
-    layout.set({shapes + shape_place(item.ending), sizeof...(Seen)}, at.offset);
-    // Keeping the item meanwhile would take registers from every block.
-    const auto& again = fetch_item<Item>(table, at.item);
-    body.strided(layout, at.length, part_of<Seen, Indices>(again, 0)...);
-  } else {
-    body.dense(range, at, part_of<Seen, Indices>(item, at.offset)...);
+  if constexpr (Body::takes_strides) {
+    if (placed_later(is_strided(item.ending))) {
+      __shared__ strided_chunk<sizeof...(Seen)> layout;
+      const auto* shapes =
+          reinterpret_cast<const u64*>(bytes_of_table(table) + range.shapes_offset);
+      layout.set({shapes + shape_place(item.ending), sizeof...(Seen)}, at.offset);
+      // Keeping the item meanwhile would take registers from every block.
+      const auto& again = fetch_item<Item>(table, at.item);
+      body.strided(layout, at.length, part_of<Seen, Indices>(again, 0)...);
+      return done(at);
+    }
   }
+  body.dense(range, at, part_of<Seen, Indices>(item, at.offset)...);
   done(at);
 }
 
