@@ -38,10 +38,11 @@ __global__ void paths(
 int main() {
   constexpr int count = 64 * 256;
   const auto results = to_device(std::vector<double>(count));
-  model market{1, 7, std::vector(40, 0.01), {}, {}};
+  model market{1, 7, std::vector<double>(40), {}, {}};
+  for (int factor = 0; factor < 40; ++factor) market.factors[factor] = 0.002 * (factor + 1);
   for (int step = 0; step < 100; ++step) {
-    market.drift[step][7] = 0.005;
-    market.volatility[step][7] = 0.02;
+    market.drift[step][7] = 0.0001 * (step + 1);
+    market.volatility[step][7] = 0.0005 * (step + 1);
   }
   cuvarargs::launch(paths, {64, 256}, results.data(), market, 0.125, 0.25);
 
@@ -50,5 +51,5 @@ int main() {
   const double mean = std::accumulate(found.begin(), found.end(), 0.0) / count;
   const double variance =
       std::inner_product(found.begin(), found.end(), found.begin(), 0.0) / count - mean * mean;
-  return std::abs(mean - 1.125) < 0.008 && std::abs(variance - 0.044) < 0.0025 ? 0 : 1;
+  return std::abs(mean - 1.13) < 0.0163 && std::abs(variance - 0.17315) < 0.0096 ? 0 : 1;
 }

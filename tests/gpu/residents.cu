@@ -59,8 +59,9 @@ TEST_CASE("a list in a slab reads rightly whichever slab the kernel names") {
 }
 
 TEST_CASE("for_each keeps the order, at every length, placement and size of grid") {
-  const device_array<unsigned> out{2048};
-  for (const int count : {0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 35, 1000, 1003}) {
+  constexpr unsigned most = cuvarargs::tuning::blocks_in_two_waves + 1;
+  const device_array<unsigned> out{most};
+  for (const int count : {0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 35, 700, 703, 1000, 1003}) {
     list values;
     unsigned expected = 7;
     values.push(expected);
@@ -69,8 +70,9 @@ TEST_CASE("for_each keeps the order, at every length, placement and size of grid
       expected = fold(expected, value);
     }
     const auto check = [&](const auto& source) {
-      for (const unsigned blocks : {1, 2000, 2048}) {
-        cuda_ok(cudaMemset(out.data(), 0, 2048 * sizeof(unsigned)));
+      for (const unsigned blocks :
+           {1U, cuvarargs::tuning::blocks_that_fill_a_gpu, most - 1, most}) {
+        cuda_ok(cudaMemset(out.data(), 0, most * sizeof(unsigned)));
         cuvarargs::launch(fold_after_first, {blocks, 1}, out.data(), source);
         CHECK(out.read(0, blocks) == std::vector(blocks, expected));
       }

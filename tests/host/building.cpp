@@ -4,7 +4,6 @@
 
 #include <cuda/std/complex>
 #include <cuvarargs/cuvarargs.hpp>
-#include <thread>
 
 #include "support/checks.hpp"
 #include "support/list_bytes.hpp"
@@ -169,22 +168,6 @@ TEST_CASE("copies, moves and reuse give the same bytes") {
     CHECK(bytes_of(moved) == bytes_of(original));
     CHECK(bytes_of(reused) == bytes_of(original));
   }
-}
-
-TEST_CASE("threads may share a const list") {
-  list values;
-  for (int index = 0; index < 5000; ++index) values.push(index, 0.5);
-  std::atomic<int> right{0};
-  std::vector<std::thread> threads(8);
-  for (std::thread& thread : threads) {
-    thread = std::thread{[&] {
-      const list copy = values;  // NOLINT(performance-unnecessary-copy-initialization): under test
-      right +=
-          varargs_reader{values}.at<int>(9998) + varargs_reader{copy}.at<int>(2) == 5000 ? 1 : 0;
-    }};
-  }
-  for (std::thread& thread : threads) thread.join();
-  CHECK(right == 8);
 }
 
 TEST_CASE("to_string gives each index, name, type and value") {

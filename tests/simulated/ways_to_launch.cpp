@@ -1,6 +1,7 @@
 // Prototypes, stream wrappers, as_parameter and try_launch.
 #include <array>
 #include <cuda/stream_ref>
+#include <future>
 
 #include "simulated/fixture.hpp"
 #include "support/dlpack.hpp"
@@ -155,4 +156,18 @@ TEST_CASE_FIXTURE(fresh_devices, "try_launch returns what launch would throw") {
                cuvarargs::try_launch(sum, {1, 1}, span<float>(static_cast<float*>(nullptr), 2)));
   CHECK(cuvarargs::try_launch(sum, {1, 1}, 1.0F, std::pair{2.0F, 3.0F}) == CUVARARGS_OK);
   CHECK(results() == std::vector{6.0F});
+}
+
+// It is among these tests since they run under TSan too. Each thread may be the one to seal it.
+TEST_CASE("threads may share a const list") {
+  list values;
+  for (int index = 0; index < 5000; ++index) values.push(index, 0.5);
+  std::vector<std::future<int>> sums(8);
+  for (std::future<int>& sum : sums) {
+    sum = std::async(std::launch::async, [&shared = std::as_const(values)] {
+      const int last = cuvarargs::varargs_reader{shared}.at<int>(9998);
+      return last + static_cast<int>(list{shared}.size());
+    });
+  }
+  for (std::future<int>& sum : sums) CHECK(sum.get() == 4999 + 10000);
 }

@@ -2,13 +2,17 @@
 #pragma once
 
 #include <cuvarargs/batch/columns.hpp>
+#include <cuvarargs/format/tuning.hpp>
 
 namespace cuvarargs::detail {
 
 // A value, the same for all elements.
 template <typename Column, cuvarargs_column_kind = column<Column>::kind>
 struct part {
-  stored_as<Column> value;
+  // A large one stays in its item, which is not copied either.
+  choose<(sizeof(stored_as<Column>) > tuning::largest_copied_item), const stored_as<Column>&,
+         stored_as<Column>>
+      value;
 
   __device__ u64 address() const { return 0; }
   __device__ u32 element_size() const { return 0; }
