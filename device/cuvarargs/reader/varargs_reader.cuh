@@ -331,8 +331,9 @@ class varargs_reader {
   }
 
   CUVARARGS_INLINE bool suits_constant_cache() const {
-    const bool crowds = (as_given().header.bytes > tuning::constant_cache_bytes) &
-                        (detail::grid_width() >= tuning::blocks_in_two_waves);
+    const bool is_long = as_given().header.bytes > tuning::constant_cache_bytes;
+    const bool is_wide = detail::grid_width() >= tuning::blocks_in_two_waves;
+    const bool crowds = is_long & is_wide;
     return list_.is_inline | (list_.in_parameters & !crowds);
   }
 
