@@ -4,8 +4,10 @@ tests_folder = '-DTESTS_FOLDER="@0@"'.format(meson.project_source_root() / 'test
 # So that tests neither use nor fill the user's cache.
 own_cache = {'XDG_CACHE_HOME': meson.project_build_root() / 'cache'}
 heap = files('heap.cpp')
+# Only the library and the fuzzers need the coverage that guides those.
+uncovered = declare_dependency(compile_args: cpp.get_supported_arguments('-fno-sanitize=fuzzer-no-link'))
 host_test = {
-  'dependencies': [cuvarargs_dep, cuda_headers, threads],
+  'dependencies': [cuvarargs_dep, cuda_headers, threads, uncovered],
   'include_directories': include_directories('..'),
   'override_options': ['optimization=1'],
 }
