@@ -244,3 +244,9 @@ kernel.compile(90)
 threading.Thread(target=lambda: [kernel.compile(90) for _ in range(10**9)], daemon=True).start()
 time.sleep(0.1)"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_reduction_refuses_a_narrow_float_result():
+    total = cv.reduction("const float& x", map="x", reduce="a + b", identity="0")
+    with pytest.raises(cv.Error, match="`out`: .*too narrow"):
+        total(OnDevice(), out=OnDevice((), "<f2", address=0x9000))
