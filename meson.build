@@ -1,7 +1,7 @@
 project(
   'cuvarargs',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++17', 'buildtype=release', 'warning_level=3'],
@@ -83,6 +83,10 @@ cuvarargs_dep = declare_dependency(
   dependencies: cuda_headers,
 )
 meson.override_dependency('cuvarargs', cuvarargs_dep)
+meson.override_dependency(
+  'cuvarargs-host',
+  declare_dependency(dependencies: cuvarargs_dep, link_args: ['-L' + cuda_lib, '-lcudart']),
+)
 
 install_subdir('include/cuvarargs', install_dir: header_folder, install_tag: header_tag)
 install_subdir('device/cuvarargs', install_dir: header_folder, install_tag: header_tag)

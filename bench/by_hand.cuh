@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "harness.hpp"
+#include "kernels/last_int.cuh"
 #include "support/gpu.cuh"
 
 // Every launch benchmark's kernel stores the last of its ints, which count up from 1.
@@ -21,12 +22,6 @@ static __global__ void last_of_struct(int* out, const __grid_constant__ ints<Cou
 
 static __global__ void last_of_table(int* out, const int* values, int count) {
   *out = values[count - 1];
-}
-
-template <typename Varargs = cuvarargs::varargs<>>
-static __global__ void last_of_list(int* out, const __grid_constant__ Varargs arguments) {
-  const auto values = cuvarargs::varargs_reader{arguments}.template rest<int>();
-  *out = values[values.size() - 1];
 }
 
 struct counting {
@@ -82,39 +77,54 @@ struct counting {
 };
 
 // Like a list, it lets the caller change the source at once: it stages through pinned slots.
-class pinned_ring {
+class staging_ring {
  public:
-  pinned_ring(const counting& source, int slots)
-      : source_(source), table_(source.count), events_(slots) {
-    cuda_ok(cudaMallocHost(&staging_, slots * bytes()));
+  staging_ring(std::size_t bytes, int slots) : bytes_(bytes), events_(slots) {
+    cuda_ok(cudaMallocHost(&staging_, slots * bytes));
     for (cudaEvent_t& event : events_)
       cuda_ok(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   }
-  pinned_ring(const pinned_ring&) = delete;
-  pinned_ring& operator=(const pinned_ring&) = delete;
-  ~pinned_ring() {
+  staging_ring(const staging_ring&) = delete;
+  staging_ring& operator=(const staging_ring&) = delete;
+  ~staging_ring() {
     for (cudaEvent_t event : events_) cudaEventDestroy(event);
     cudaFreeHost(staging_);
   }
 
-  void launch() {
+  // write(slot) gives the bytes.
+  template <typename Write>
+  void send(void* target, cudaStream_t stream, const Write& write) {
     next_ = (next_ + 1) % events_.size();
-    char* slot = staging_ + next_ * bytes();
+    char* slot = staging_ + next_ * bytes_;
     cudaEventSynchronize(events_[next_]);
-    std::memcpy(slot, source_.values.data(), bytes());
-    cudaMemcpyAsync(table_.data(), slot, bytes(), cudaMemcpyHostToDevice, source_.stream);
-    cudaEventRecord(events_[next_], source_.stream);
+    write(slot);
+    cudaMemcpyAsync(target, slot, bytes_, cudaMemcpyHostToDevice, stream);
+    cudaEventRecord(events_[next_], stream);
+  }
+
+ private:
+  std::size_t bytes_;
+  std::vector<cudaEvent_t> events_;
+  char* staging_ = nullptr;
+  std::size_t next_ = 0;
+};
+
+class pinned_ring {
+ public:
+  pinned_ring(const counting& source, int slots)
+      : source_(source), table_(source.count), ring_(table_.span().size_bytes(), slots) {}
+
+  void launch() {
+    ring_.send(table_.data(), source_.stream, [&](void* slot) {
+      std::memcpy(slot, source_.values.data(), table_.span().size_bytes());
+    });
     source_.launch_table(table_.data());
   }
 
  private:
-  std::size_t bytes() const { return source_.count * sizeof(int); }
-
   const counting& source_;
   device_array<int> table_;
-  std::vector<cudaEvent_t> events_;
-  char* staging_ = nullptr;
-  std::size_t next_ = 0;
+  staging_ring ring_;
 };
 
 // Left at its default, the pool gives its memory back at every wait.

@@ -4,8 +4,7 @@ import json
 import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,11 @@ import cuvarargs as cv
 import torch
 import triton
 import triton.language as tl
+from python_harness import Action, Row, gpu_time, race, row_of, summary
+from python_values import values
 
 sys.path.append(str(Path(__file__).parents[1] / "docs" / "examples" / "python"))
 from adamw import ClippedAdamW, squares
-
-ROUNDS = 7
-Action = Callable[[], object]
-Row = dict[str, Any]
 
 axpy = cv.elementwise("float& x, const float& y, float a", "x += a * y;")
 clip = cv.elementwise(
@@ -48,52 +45,6 @@ def shapes() -> dict[str, list[int]]:
         "GPT-2 small": [50257 * d, 1024 * d, d, d, *layer * 12],
         "8 x 64M": [64 << 20] * 8,
     }
-
-
-def wall_time(action: Action, calls: int) -> float:
-    torch.cuda.synchronize()
-    start = time.perf_counter()
-    for _ in range(calls):
-        action()
-    torch.cuda.synchronize()
-    return (time.perf_counter() - start) * 1e6 / calls
-
-
-def gpu_time(action: Action) -> float:
-    """Of its kernels and copies."""
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        action()
-        torch.cuda.synchronize()
-    events = profile.profiler.kineto_results.events()
-    return float(sum(e.duration_ns() for e in events if e.device_type().name == "CUDA")) / 1000
-
-
-def summary(name: str, samples: list[float]) -> Row:
-    low, median, high = statistics.quantiles(samples)
-    return {"name": name, "median": round(median, 2), "spread": round(high - low, 2)}
-
-
-def row_of(what: str, target: float, ours: Row, theirs: Row) -> Row:
-    ratio = round(ours["median"] / theirs["median"], 3)
-    verdict = "" if target == 0 else "met" if ratio <= target else "MISS"
-    print(
-        f"{what:<44} {ours['median']:9.1f} {theirs['median']:9.1f} {ratio:6.3f}",
-        f"{target or '':5} {verdict:4} {theirs['name']}",
-    )
-    return {
-        "what": what,
-        "unit": "us",
-        "ratio": ratio,
-        "target": target,
-        "contenders": [ours, theirs],
-    }
-
-
-def race(what: str, target: float, ours: Action, name: str, theirs: Action, calls: int) -> Row:
-    ours(), theirs()
-    rounds = [(wall_time(ours, calls), wall_time(theirs, calls)) for _ in range(ROUNDS)]
-    own, other = map(list, zip(*rounds, strict=True))
-    return row_of(what, target, summary("cuvarargs", own), summary(name, other))
 
 
 @triton.jit
@@ -253,7 +204,7 @@ def import_time() -> float:
 
 def main() -> None:
     print(f"{'wall time, us':<44} {'ours':>9} {'theirs':>9}  ratio at most")
-    rows = list(launches(sys.argv[2]))
+    rows = [*launches(sys.argv[2]), *values()]
     on_gpu: list[tuple[str, float, Action, Action]] = []
     for shape, lengths in shapes().items():
         rows += lists(shape, lengths, on_gpu)

@@ -109,6 +109,7 @@ int main(int argc, char** argv) try {
   fmt::print("{:<52} {:>15} {:>15} {:>6} {:<11} {}\n", "", "ours", "best other", "ratio", "at most",
              "which");
   run("building", bench::building);  // it forks, so it comes before CUDA starts
+  run("scaling", bench::scaling);
 
   if (!wanted.empty()) run("compiling", bench::compiling);
 
@@ -116,6 +117,7 @@ int main(int argc, char** argv) try {
   const bool has_gpu = cudaGetDeviceProperties(&gpu, 0) == cudaSuccess;
   if (has_gpu) {
     run("launching", bench::launching);
+    run("interfaces", bench::interfaces);
     run("reading", bench::reading);
     run("declared", bench::declared);
     run("programs", bench::programs);

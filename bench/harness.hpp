@@ -53,7 +53,9 @@ std::function<double(const action&)> on_host(int calls);
 // The groups of benchmarks.
 void building();
 void compiling();
+void scaling();
 void launching();
+void interfaces();
 void reading();
 void declared();
 void programs();

@@ -8,18 +8,6 @@ using bench::compare;
 
 namespace {
 
-void kept_list() {
-  const counting source{1 << 18};
-  const cuvarargs::resident kept = upload(source.list, source.stream);
-  const device_array<int> table{source.values};
-  compare("launch of a kept list of 1 MB", 1.15, source.timed(300),
-          {{"launch",
-            [&] {
-              cuvarargs::launch(last_of_list<>, {1, 1, 0, source.stream}, source.out.data(), kept);
-            }},
-           {"<<<>>> with a pointer", [&] { source.launch_table(table.data()); }}});
-}
-
 // What each placement costs when the list is new for every launch.
 void placements(int bytes) {
   const counting source{bytes / 4};
@@ -46,40 +34,6 @@ void replay() {
   compare("replay of 100 spilled launches", 1.15, source.timed(10),
           {{"captured launches", [&] { cudaGraphLaunch(ours.get(), source.stream); }},
            {"hand-kept tables", [&] { cudaGraphLaunch(by_hand.get(), source.stream); }}});
-}
-
-template <typename Varargs>
-void update_node(const char* what, double target) {
-  const counting source{256};
-  int* out = source.out.data();
-  auto by_value = source.as_struct<256>();
-  const auto kernel = last_of_list<Varargs>;
-  const owned_graph graphs[] = {
-      capture(source.stream, [&] { cuvarargs::launch(kernel, {1, 1, 0, source.stream}, out, 0); }),
-      capture(source.stream,
-              [&] { last_of_struct<<<1, 1, 0, source.stream>>>(out, ints<256>{}); })};
-  const owned_executable executables[] = {instantiate(graphs[0]), instantiate(graphs[1])};
-  const cudaGraphNode_t nodes[] = {root_node(graphs[0]), root_node(graphs[1])};
-  void* parameters[] = {static_cast<void*>(&out), &by_value};
-  const cudaKernelNodeParams settings{
-      reinterpret_cast<void*>(last_of_struct<256>), 1, 1, 0, parameters, nullptr};
-
-  int updated = 0;
-  bench::method how = source.timed(300);
-  how.is_right = [&](const bench::action& run) {
-    return source.arrives(
-        [&] { run(), cudaGraphLaunch(executables[updated].get(), source.stream); });
-  };
-  compare(what, target, how,
-          {{"update_kernel_node",
-            [&] {
-              updated = 0, cuvarargs::update_kernel_node(executables[0].get(), nodes[0], kernel,
-                                                         {1, 1}, out, source.list);
-            }},
-           {"cudaGraphExecKernelNodeSetParams", [&] {
-              updated = 1,
-              cudaGraphExecKernelNodeSetParams(executables[1].get(), nodes[1], &settings);
-            }}});
 }
 
 void after_other_streams() {
@@ -179,13 +133,9 @@ void threads() {
 
 void bench::keeping() {
   keep_pool_memory();
-  kept_list();
   placements(1 << 10);
   placements(31 << 10);
   replay();
-  update_node<cuvarargs::basic_varargs<1120>>("a new 1 KB list for a node, basic_varargs<1120>",
-                                              1.10);
-  update_node<cuvarargs::varargs<>>("a new 1 KB list for a node, varargs<>", 1.10);
   threads();
   changing_sizes();
   after_other_streams();

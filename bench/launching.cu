@@ -95,31 +95,14 @@ void eight_scalars() {
   }
 }
 
-void from_c() {
-  const counting source{256};
-  cuvarargs::list parameters;
-  const cuvarargs_kernel kernel = cuvarargs::detail::c_kernel(last_of_list<>);
-  const cuvarargs_config config{sizeof config, {1, 1, 1}, {1, 1, 1}, 0, source.stream, nullptr, 0};
-  const cuvarargs_arguments arguments{
-      sizeof arguments,
-      cuvarargs::detail::bytes_of(parameters.push(source.out.data())),
-      cuvarargs::detail::bytes_of(source.list),
-      nullptr,
-      nullptr,
-      nullptr};
-  compare("launch of 1 KB from C", 1.02, source.timed(300),
-          {{"cuvarargs_launch", [&] { cuvarargs_launch(&kernel, &config, &arguments); }},
-           {"launch from C++", [&] { source.launch_list(); }}});
-}
-
 using table = cuda::std::mdspan<const double, cuda::std::extents<int, 100, 10>>;
 
 struct model {
   double scalars[46];
-  const double* tables[4];
+  double tables[4][1000];
 };
 
-__global__ void model_by_hand(int* out, model given) {
+__global__ void model_by_hand(int* out, const __grid_constant__ model given) {
   double sum = given.scalars[45];
   for (const double* each : given.tables) sum += each[999];
   *out = static_cast<int>(sum);
@@ -145,28 +128,20 @@ void monte_carlo() {
     for (const char* name : {"a", "b", "c", "d"}) list.push(cuvarargs::named(name, values));
     cuvarargs::launch(model_in_list, {1, 1, 0, source.stream}, source.out.data(), list);
   };
-  const auto with_malloc = [&] {
-    model given{};
+  const auto with_struct = [&] {
+    model given;
     std::iota(given.scalars, given.scalars + 46, 0.0);
-    for (const double*& each : given.tables) {
-      double* memory = nullptr;
-      cudaMalloc(&memory, sizeof values);
-      cudaMemcpyAsync(memory, values, sizeof values, cudaMemcpyHostToDevice, source.stream);
-      each = memory;
-    }
+    for (double* each : given.tables) std::memcpy(each, values, sizeof values);
     model_by_hand<<<1, 1, 0, source.stream>>>(source.out.data(), given);
-    for (const double* each : given.tables) cudaFree(const_cast<double*>(each));
   };
-  compare("build and launch the Monte Carlo list", 0.2, source.timed(50, 15),
-          {{"launch", with_list}, {"cudaMalloc for each table", with_malloc}});
+  compare("build and launch 46 names and four tables of 8 KB", 1.10, source.timed(100, 15),
+          {{"launch", with_list}, {"<<<>>> with a struct", with_struct}});
 }
 
 }  // namespace
 
 void bench::launching() {
   keep_pool_memory();
-  ready_list<16>("launch of 64 B", 1.05);
-  ready_list<256>("launch of 1 KB", 1.05);
   ready_list<1024>("launch of 4 KB", 1.05);
   ready_list<31 * 256>("launch of 31 KB", 1.05);
   ready_list<2000>("launch of 2,000 ints", 1.25);
@@ -174,7 +149,6 @@ void bench::launching() {
   set_and_launch<cuvarargs::varargs<>>("set one value of 4 KB and launch, varargs<>, which spills",
                                        bench::no_target);
   eight_scalars();
-  from_c();
   spilled_list("launch of 64 KB", 64 << 10, 300);
   spilled_list("launch of 1 MB", 1 << 20, 50);
   spilled_list("launch of 16 MB", 16 << 20, 10);

@@ -3,7 +3,8 @@ executable(
   'building.cpp',
   'compiling.cpp',
   'harness.cpp',
-  nvcc_object.process('declared.cu', 'graphs.cu', 'in_place.cu', 'keeping.cu', 'launching.cu', 'programs.cu', 'reading.cu', 'real_tensors.cu', 'tensors.cu', extra_args: ['-O3', '-DBENCH_FOLDER="@0@"'.format(meson.current_source_dir())]),
+  'scaling.cpp',
+  nvcc_object.process('declared.cu', 'graphs.cu', 'in_place.cu', 'interfaces.cu', 'keeping.cu', 'launching.cu', 'programs.cu', 'reading.cu', 'real_tensors.cu', 'tensors.cu', extra_args: ['-O3', '-DBENCH_FOLDER="@0@"'.format(meson.current_source_dir())]),
   # g++ 12 warns wrongly within fmt 9.
   cpp_args: ['-Wno-stringop-overflow', cuda_include_define, '-DNVCC="@0@"'.format(nvcc.full_path() + ' ' + ' '.join(nvcc_includes))],
   include_directories: '../tests',

@@ -62,19 +62,19 @@ void weighted_sum(std::size_t elements) {
 }
 
 struct coefficients {
-  int count;
-  float values[7000];
+  float4 values[1750];
+  int fours;
 };
 __constant__ coefficients constant_coefficients;
 
-// With a `Skew` of 1, each thread of a warp starts at another coefficient.
+// With a `Skew` of 1, each thread of a warp starts at another four coefficients.
 template <int Skew>
 __global__ void polynomial_by_hand(float* out) {
   const float x = static_cast<float>(threadIdx.x) / 512;
   float sum = 0;
-  for (int term = static_cast<int>(threadIdx.x) % 32 * Skew; term < constant_coefficients.count;
-       ++term) {
-    sum = sum * x + constant_coefficients.values[term];
+  for (int at = static_cast<int>(threadIdx.x) % 32 * Skew; at < constant_coefficients.fours; ++at) {
+    const float4 four = constant_coefficients.values[at];
+    sum = (((sum * x + four.x) * x + four.y) * x + four.z) * x + four.w;
   }
   out[element_index()] = sum;
 }
@@ -84,7 +84,7 @@ __global__ void polynomial_with_for_each(
     float* out, const __grid_constant__ cuvarargs::basic_varargs<96, float> given) {
   const float x = static_cast<float>(threadIdx.x) / 512;
   cuvarargs::varargs_reader reader{given, bench_slab};
-  for (int term = 0; term < static_cast<int>(threadIdx.x) % 32 * Skew; ++term) reader.next<float>();
+  reader.skip(threadIdx.x % 32 * Skew * 4);
   float sum = 0;
   reader.for_each<float>([&](float value) { sum = sum * x + value; });
   out[element_index()] = sum;
@@ -93,10 +93,11 @@ __global__ void polynomial_with_for_each(
 template <int Skew>
 void polynomial(int count) {
   const race<float> kernels{1 << 18, 10};
-  coefficients by_hand{count, {}};
+  coefficients by_hand{{}, count / 4};
+  auto* values = reinterpret_cast<float*>(by_hand.values);
   cuvarargs::list list;
   for (int term = 0; term < count; ++term)
-    list.push(by_hand.values[term] = 1 / static_cast<float>(term + 1));
+    list.push(values[term] = 1 / static_cast<float>(term + 1));
   cuda_ok(cudaMemcpyToSymbol(constant_coefficients, &by_hand, sizeof by_hand));
   const auto ours = [&](const char* name, const cuvarargs::resident& kept) {
     return kernels.replayed(name, [&] {

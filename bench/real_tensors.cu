@@ -1,5 +1,6 @@
 // What layouts, mixed types and the C ABI cost a batch; and its sum against CUB's.
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
 #include <cuvarargs/cuvarargs.cuh>
 
 #include "harness.hpp"
@@ -9,11 +10,17 @@
 
 using bench::compare;
 using cuvarargs::mixed;
+using cuvarargs::detail::check;
 
 namespace {
 
 constexpr const char* axpy_source =
     "struct axpy { __device__ void operator()(float& x, const float& y) const { x += 2 * y; } };";
+
+constexpr const char* sum_source =
+    "struct sum { __device__ float operator()(const float& x) const { return x; }"
+    "__device__ float combine(float a, float b) const { return a + b; }"
+    "__device__ float initial() const { return 0; } };";
 
 struct axpy {
   template <typename T>
@@ -64,10 +71,8 @@ class workload {
     }
     const cuvarargs_batch_call call{sizeof call, CUVARARGS_APPLY_ON_COPIES, {}, 0, nullptr,
                                     stream_};
-    cuvarargs::detail::check(cuvarargs_batch_upload(tensors.get(), stream_));
-    return replayed("C", [&] {
-      cuvarargs::detail::check(cuvarargs_batch_run(functor.get(), tensors.get(), &call));
-    });
+    check(cuvarargs_batch_upload(tensors.get(), stream_));
+    return replayed("C", [&] { check(cuvarargs_batch_run(functor.get(), tensors.get(), &call)); });
   }
 
   std::vector<bench::contender> three_types() {
@@ -107,29 +112,53 @@ class workload {
             11};
   }
 
-  void race_cub() {
-    const device_array<float> sum{1};
+  // The tensors are of one length, and lie end to end, as CUB needs them to.
+  void race_cub(const std::string& shape, bool is_each) {
+    const int count = static_cast<int>(lengths_.size());
+    const device_array<float> sums{lengths_.size()};
+    const device_array<std::size_t> starts{starts_};
     cuvarargs::batch<const float*> tensors;
-    for (std::size_t item = 0; item < lengths_.size(); ++item)
+    const auto in_c = random_tensors::batch_of("const float*");
+    for (std::size_t item = 0; item < lengths_.size(); ++item) {
+      const cuvarargs_typed_data array{cuvarargs::type_of<float>, y_.data() + starts_[item]};
       tensors.add(lengths_[item], y_.data() + starts_[item]);
-    fill<<<starts_.back() / 256, 256, 0, stream_>>>(y_.data(), 1);
+      check(cuvarargs_batch_add_dense(in_c.get(), lengths_[item], &array, 1));
+    }
+    const auto kept = upload(tensors, stream_);
+    check(cuvarargs_batch_upload(in_c.get(), stream_));
+    const auto functor = random_tensors::functor_of(sum_source, "sum");
+    const std::size_t operation = is_each ? CUVARARGS_REDUCE_EACH : CUVARARGS_REDUCE;
+    const cuvarargs_batch_call call{sizeof call, operation, {}, cuvarargs::type_of<float>,
+                                    sums.data(), stream_};
+
     std::size_t bytes = 0;
-    cuda_ok(cub::DeviceReduce::Sum(nullptr, bytes, y_.data(), sum.data(), starts_.back()));
-    const device_array<char> scratch{bytes};
-    const auto is_right = [&](const bench::action& run) {
-      cuda_ok(cudaMemsetAsync(sum.data(), 0, sizeof(float), stream_));
-      return run(), sum[0] == static_cast<float>(starts_.back());
+    const auto with_cub = [&](void* scratch) {
+      cuda_ok(is_each
+                  ? cub::DeviceSegmentedReduce::Sum(scratch, bytes, y_.data(), sums.data(), count,
+                                                    starts.data(), starts.data() + 1, stream_)
+                  : cub::DeviceReduce::Sum(scratch, bytes, y_.data(), sums.data(), starts_.back(),
+                                           stream_));
     };
-    compare("sum, 8 x 64M", 1.05, {bench::back_to_back(5), is_right, 11},
-            {{"transform_reduce",
-              [&] {
-                cuvarargs::transform_reduce(itself{}, cuda::std::plus{}, 0.0F, tensors, sum.data(),
-                                            stream_);
-              }},
-             {"cub::DeviceReduce", [&] {
-                cuda_ok(cub::DeviceReduce::Sum(scratch.data(), bytes, y_.data(), sum.data(),
-                                               starts_.back(), stream_));
-              }}});
+    with_cub(nullptr);
+    const device_array<char> scratch{bytes};
+    const bench::contender cub{"CUB", [&] { with_cub(scratch.data()); }};
+
+    fill<<<starts_.back() / 256, 256, 0, stream_>>>(y_.data(), 1);
+    const auto is_right = [&](const bench::action& run) {
+      cuda_ok(cudaMemsetAsync(sums.data(), 0, sums.span().size_bytes(), stream_));
+      return run(), sums[is_each ? count - 1 : 0] ==
+                        static_cast<float>(is_each ? lengths_[0] : starts_.back());
+    };
+    const bench::method how{bench::back_to_back(2 * launches()), is_right, 11};
+    const std::string what = (is_each ? "sum of each, " : "sum, ") + shape;
+    const auto in_cpp = [&] {
+      const cuda::std::plus<> plus;
+      is_each ? transform_reduce_each(itself{}, plus, 0.0F, kept, sums.data(), stream_)
+              : transform_reduce(itself{}, plus, 0.0F, kept, sums.data(), stream_);
+    };
+    compare(what, 1.05, how, {{"C++", in_cpp}, cub});
+    compare(what + ", from C", 1.05, how,
+            {{"C", [&] { check(cuvarargs_batch_run(functor.get(), in_c.get(), &call)); }}, cub});
   }
 
  private:
@@ -185,6 +214,7 @@ void bench::real_tensors() {
     if (own.size() == 1000)
       compare("one strided item, " + name, 1.10, work.timed(),
               {work.laid_out("one transposed", false, 500), contiguous});
-    if (own.size() == 8) work.race_cub();
+    if (own.size() == 8 || own.size() == 1000) work.race_cub(name, false);
+    if (own.size() == 1000) work.race_cub(name, true);
   }
 }

@@ -1,20 +1,26 @@
-// x += a * y over many tensors, against launches of fixed tables that share our body and mapping.
+// x += a * y over many tensors, against hand-made tables whose kernels share our body and mapping.
 #include <cmath>
 #include <random>
 
 #include <cuvarargs/batch/apply.cuh>
 
-#include "harness.hpp"
+#include "by_hand.cuh"
 #include "shapes.hpp"
-#include "support/gpu.cuh"
+#include "support/random_tensors.hpp"
 
 using bench::compare;
+using cuda::std::span;
+using cuvarargs::detail::check;
 
 namespace {
 
 struct axpy {
   __device__ void operator()(float& x, const float& y, float a) const { x += a * y; }
 };
+
+constexpr const char* axpy_source =
+    "struct axpy { __device__ void operator()(float& x, const float& y, float a) const"
+    "{ x += a * y; } };";
 
 struct row {
   float* x;
@@ -30,9 +36,9 @@ struct table {
   row rows[Capacity];
 };
 
-template <unsigned Capacity>
+template <typename Table>
 __global__ void __launch_bounds__(cuvarargs::chunk_threads)
-    run_table(const __grid_constant__ table<Capacity> given) {
+    run_table(const __grid_constant__ Table given) {
   unsigned item = blockIdx.x;
   std::size_t offset = 0;
   if (item >= given.count) {
@@ -53,6 +59,11 @@ __global__ void __launch_bounds__(cuvarargs::chunk_threads)
       part<const float*>{own.y + offset}, {own.a});
 }
 
+struct device_table {
+  unsigned count;
+  const row* __restrict__ rows;
+};
+
 __global__ void one_array(float4* x, const float4* y, float a) {
   const std::size_t index = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   const float4 old = x[index];
@@ -69,7 +80,7 @@ __global__ void fill(float* x, float* y) {
 class workload {
  public:
   explicit workload(const std::vector<std::size_t>& lengths)
-      : floats_(total(lengths)), x_(floats_), y_(floats_) {
+      : floats_(total(lengths)), x_(floats_), y_(floats_), table_(lengths.size()) {
     std::size_t offset = 0;
     for (const std::size_t length : lengths) {
       rows_.push_back({x_.data() + offset, y_.data() + offset, 0.5F, 0, length});
@@ -77,6 +88,7 @@ class workload {
     }
     build();
     kept_.emplace(upload(batch_, stream_));
+    launch_device_table();
   }
 
   bench::contender built() {
@@ -96,9 +108,39 @@ class workload {
     return {"apply_on_copies, kept",
             [this] { cuvarargs::apply_on_copies(axpy{}, *kept_, stream_); }};
   }
-  template <unsigned Capacity>
-  bench::contender chunked(const char* name) const {
-    return {name, [this] { launch_tables<Capacity>(); }};
+  bench::contender built_of_spans() {
+    return {"spans", [this] {
+              batch_.clear();
+              for (const row& each : rows_)
+                batch_.add(span{each.x, each.length}, span{each.y, each.length}, each.a);
+              cuvarargs::apply_on_copies(axpy{}, batch_, stream_);
+            }};
+  }
+  bench::contender built_in_c() const {
+    return {"C", [this, functor = random_tensors::functor_of(axpy_source, "axpy"),
+                  made = random_tensors::batch_of("float*, const float*, float")] {
+              constexpr cuvarargs_type type = cuvarargs::type_of<float>;
+              check(cuvarargs_batch_clear(made.get()));
+              for (const row& each : rows_) {
+                const cuvarargs_typed_data item[] = {
+                    {type, each.x}, {type, each.y}, {type, &each.a}};
+                check(cuvarargs_batch_add_dense(made.get(), each.length, item, 3));
+              }
+              const cuvarargs_batch_call call{
+                  sizeof call, CUVARARGS_APPLY_ON_COPIES, {}, 0, nullptr, stream_};
+              check(cuvarargs_batch_run(functor.get(), made.get(), &call));
+            }};
+  }
+
+  std::vector<bench::contender> against_tables(const bench::contender& ours) {
+    return {ours,
+            {"64 a launch", [this] { launch_tables<64>(); }},
+            {"4 KB tables", [this] { launch_tables<127>(); }},
+            {"32 KB tables", [this] { launch_tables<1023>(); }},
+            {"a table in device memory", [this] { launch_device_table(); }}};
+  }
+  bench::contender kept_table() const {
+    return {"a table kept on the device", [this] { launch_kept_table(); }};
   }
   bench::contender plain() const {
     return {"one plain kernel", [this] {
@@ -135,24 +177,44 @@ class workload {
     for (const row& each : rows) batch_.add(each.length, each.x, each.y, each.a);
   }
 
+  // Gives how many blocks cover those rows.
+  unsigned write_rows(row* target, std::size_t first, unsigned count) const {
+    unsigned further = 0;
+    for (unsigned item = 0; item < count; ++item) {
+      target[item] = rows_[first + item];
+      target[item].first_further_chunk = further;
+      further += (rows_[first + item].length - 1) / cuvarargs::chunk_length;
+    }
+    return count + further;
+  }
+
   template <unsigned Capacity>
   void launch_tables() const {
     table<Capacity> next;
     for (std::size_t first = 0; first < rows_.size(); first += Capacity) {
       next.count = static_cast<unsigned>(std::min<std::size_t>(Capacity, rows_.size() - first));
-      unsigned further = 0;
-      for (unsigned item = 0; item < next.count; ++item) {
-        next.rows[item] = rows_[first + item];
-        next.rows[item].first_further_chunk = further;
-        further += (next.rows[item].length - 1) / cuvarargs::chunk_length;
-      }
-      run_table<<<next.count + further, cuvarargs::chunk_threads, 0, stream_>>>(next);
+      const unsigned blocks = write_rows(next.rows, first, next.count);
+      run_table<<<blocks, cuvarargs::chunk_threads, 0, stream_>>>(next);
     }
+  }
+
+  void launch_device_table() {
+    staging_.send(table_.data(), stream_, [&](void* slot) {
+      blocks_ = write_rows(static_cast<row*>(slot), 0, rows_.size());
+    });
+    launch_kept_table();
+  }
+  void launch_kept_table() const {
+    run_table<<<blocks_, cuvarargs::chunk_threads, 0, stream_>>>(
+        device_table{static_cast<unsigned>(rows_.size()), table_.data()});
   }
 
   std::size_t floats_;
   device_array<float> x_;
   device_array<float> y_;
+  device_array<row> table_;
+  staging_ring staging_{table_.span().size_bytes(), 4};
+  unsigned blocks_ = 0;
   owned_stream stream_;
   std::vector<row> rows_;
   cuvarargs::batch<float*, const float*, float> batch_;
@@ -161,26 +223,22 @@ class workload {
 
 void against_all_tables(const std::string& shape, const std::vector<std::size_t>& lengths) {
   workload work{lengths};
-  compare("axpy, " + shape, bench::no_target, work.timed(),
-          {work.built(), work.chunked<64>("64 a launch"), work.chunked<127>("4 KB tables"),
-           work.chunked<1023>("32 KB tables")});
+  compare("axpy, " + shape, 1.10, work.timed(), work.against_tables(work.built()));
 }
 
-void small_tensors(std::size_t count, double built_speedup, double kept_speedup) {
+void small_tensors(std::size_t count) {
   workload work{std::vector<std::size_t>(count, 1024)};
   const std::string what = "axpy, " + std::to_string(count) + " x 1K";
-  compare(what + ", or 64 a launch", 1 / built_speedup, work.timed(),
-          {work.built(), work.chunked<64>("64 a launch")});
-  compare(what + ", or large tables", 1.0, work.timed(),
-          {work.built(), work.chunked<127>("4 KB tables"), work.chunked<1023>("32 KB tables")});
-  compare(what + ", kept", 1 / kept_speedup, work.timed(),
-          {work.kept(), work.chunked<64>("64 a launch")});
+  const auto row = [&](const char* way, const bench::contender& ours) {
+    compare(what + way, 1.10, work.timed(), work.against_tables(ours));
+  };
+  row("", work.built());
+  row(", of spans", work.built_of_spans());
+  row(", from C", work.built_in_c());
+  compare(what + ", kept", 1.10, work.timed(), {work.kept(), work.kept_table()});
   if (count != 10000) return;
-  compare(what + ", apply, the last step's addresses", 0.15, work.timed(),
-          {work.built_in_place(1), work.chunked<64>("64 a launch")});
-  compare(what + ", apply, new addresses", 0.35, work.timed(),
-          {work.built_in_place(2 * cuvarargs::tuning::remembered_batches),
-           work.chunked<64>("64 a launch")});
+  row(", apply, the last step's addresses", work.built_in_place(1));
+  row(", apply, new addresses", work.built_in_place(2 * cuvarargs::tuning::remembered_batches));
 }
 
 }  // namespace
@@ -190,11 +248,7 @@ void bench::tensors() {
   in_place("10000 x 1K", std::vector<std::size_t>(10000, 1024));
   in_place("ResNet-50", resnet50());
   in_place("GPT-2 small", gpt2_small());
-  small_tensors(1000, 4, 7);
-  small_tensors(10000, 6, 10);
-  for (const std::size_t count : {10, 100, 100000}) {
-    against_all_tables(std::to_string(count) + " x 1K", std::vector<std::size_t>(count, 1024));
-  }
+  for (const std::size_t count : {10, 100, 1000, 10000, 100000}) small_tensors(count);
   std::mt19937 random{1};
   std::vector<std::size_t> spread(1000);
   for (std::size_t& length : spread)

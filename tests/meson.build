@@ -44,4 +44,5 @@ endif
 if get_option('gpu_tests')
   subdir('compile')
   subdir('gpu')
+  subdir('released')
 endif

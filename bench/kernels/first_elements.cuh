@@ -14,3 +14,8 @@ __global__ void total(float* out, const __grid_constant__ cuvarargs::varargs<con
   cuvarargs::varargs_reader{arrays}.for_each<const float*>([&](const float* x) { sum += *x; });
   *out = sum;
 }
+
+__global__ void by_name(float* out, const __grid_constant__ cuvarargs::varargs<> given) {
+  const cuvarargs::varargs_reader reader{given};
+  *out = reader.get<float>("a") + reader.get<float>("b");
+}

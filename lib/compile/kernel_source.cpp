@@ -92,6 +92,7 @@ kernel_source::kernel_source(const char* source, const char* name,
                              const cuvarargs_program_options& options)
     : source_(non_null(source, "source")),
       name_(non_null(name, "name")),
+      users_name_(name_),
       uses_disk_cache_(options.no_disk_cache == 0) {
   require_kernel_name(name_);
   for (size_t index = 0; index < options.folder_count; ++index) {
@@ -149,7 +150,7 @@ void kernel_source::refuse(std::string_view log) const {
          "namespaces and template arguments. NVRTC says {}",
          name_, log.substr(first_error, log.find('\n', first_error) - first_error));
   }
-  fail(CUVARARGS_COMPILE_ERROR, "{} does not compile:\n{}", name_, log);
+  fail(CUVARARGS_COMPILE_ERROR, "{} does not compile:\n{}", users_name_, log);
 }
 
 binary kernel_source::compile(int architecture, const std::vector<u64>& layout) const {

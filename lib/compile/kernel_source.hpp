@@ -37,6 +37,7 @@ class kernel_source {
 
   std::string source_;
   std::string name_;
+  std::string users_name_;  // of a functor, if the kernel is one of ours
   std::vector<std::string> options_;
   std::vector<fs::path> folders_;
   std::map<std::string, std::string> headers_;

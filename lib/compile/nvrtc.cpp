@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <memory>
+#include <mutex>
 
 #include "compile/files.hpp"
 #include "embedded_headers.hpp"
@@ -153,27 +154,34 @@ class precompiled_headers {
     if (owner_ == getpid()) fs::remove_all(root_, ignored);
   }
 
-  // NVRTC does not notice a header that has changed, so each set of them has its own folder.
-  void add_options(const std::string& key, std::vector<std::string>& options) const {
-    const fs::path folder = root_ / std::to_string(std::hash<std::string>{}(key));
+  // NVRTC does not notice a header that has changed, so each set of them has its own folder. It
+  // may delete a file there that another compilation reads, so hold the lock while compiling.
+  std::unique_lock<std::mutex> add_options(const std::string& key,
+                                           std::vector<std::string>& options) {
+    const size_t hash = std::hash<std::string>{}(key);
+    const fs::path folder = root_ / std::to_string(hash);
     if (root_.empty() || owner_ != getpid() ||
         (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST))
-      return;
-    options.insert(options.end(), {"-pch", "--pch-messages=false", "--pch-dir=" + folder.string()});
+      return {};
+    // The warning is that a #line was seen, though the headers come before it.
+    options.insert(options.end(), {"-pch", "--pch-messages=false", "--diag-suppress=20283",
+                                   "--pch-dir=" + folder.string()});
+    return std::unique_lock{in_use_[hash % std::size(in_use_)]};
   }
 
  private:
   fs::path root_;
   pid_t owner_ = getpid();
+  std::mutex in_use_[64];
 };
 
-std::vector<std::string> all_options(const compilation& job) {
+std::vector<std::string> all_options(const compilation& job, std::unique_lock<std::mutex>& held) {
   std::vector<std::string> options = job.options;
   for (const fs::path& folder : compiler().include_folders)
     options.push_back("-I" + folder.string());
   if (compiler().version >= 1208 && !job.shared_headers_key.empty()) {
-    static const precompiled_headers kept;
-    kept.add_options(job.shared_headers_key, options);
+    static precompiled_headers kept;
+    held = kept.add_options(job.shared_headers_key, options);
   }
   // Its own cache would start CUDA.
   if (compiler().version >= 1209) options.emplace_back("--no-cache");
@@ -211,7 +219,8 @@ compiler_output run_compiler(const compilation& job) {
   for (const std::string& name : job.names)
     check_nvrtc(api.nvrtcAddNameExpression(program, name.c_str()));
 
-  const std::vector<std::string> texts = all_options(job);
+  std::unique_lock<std::mutex> held;
+  const std::vector<std::string> texts = all_options(job, held);
   std::vector<const char*> options;
   options.reserve(texts.size());
   for (const std::string& each : texts) options.push_back(each.c_str());

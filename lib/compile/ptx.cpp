@@ -26,6 +26,14 @@ std::optional<u64> number_in(std::string_view operand) {
   return static_cast<u64>(value);
 }
 
+// Inline assembly may have braces of its own, at the start of a line too.
+std::string_view through_closing_brace(std::string_view text) {
+  size_t at = 0;
+  for (int depth = 0; at != text.size() && !(text[at] == '}' && --depth == 0); ++at)
+    depth += text[at] == '{' ? 1 : 0;
+  return text.substr(0, at);
+}
+
 // Of a line such as ".global .align 1 .b8 $str[2] = {120};".
 void copy_characters(std::string_view ptx, std::string_view symbol, cuvarargs_fault& fault) {
   const size_t start = ptx.find(fmt::format(" {}[", symbol));
@@ -43,7 +51,7 @@ void copy_characters(std::string_view ptx, std::string_view symbol, cuvarargs_fa
 std::optional<cuvarargs_fault> certain_fault(std::string_view ptx, std::string_view kernel) {
   const size_t start = ptx.find(fmt::format(".entry {}(", kernel));
   if (start == none) return std::nullopt;
-  const std::string_view body = ptx.substr(start, ptx.find("\n}", start) - start);
+  const std::string_view body = through_closing_brace(ptx.substr(start));
   if (body.find("ret;") != none || body.find("exit;") != none) return std::nullopt;
 
   // What each register or parameter is a copy of. One that is set twice is of no use.
@@ -105,7 +113,7 @@ static bool is_constant_of_ours(std::string_view name) {
 bool uses_variables(std::string_view ptx) {
   bool found = false;
   for_each_line(ptx, [&](std::string_view line) {
-    take_prefix(line, ".visible");
+    take_prefix(line, ".visible") || take_prefix(line, ".weak");
     if (found || !take_prefix(line, ".global")) return;
     std::string_view name = trimmed(line.substr(0, line.find_first_of("[=;")));
     name = name.substr(name.rfind(' ') + 1);

@@ -1,5 +1,7 @@
 #include "launch/kernel.hpp"
 
+#include <driver_types.h>
+
 #include <climits>
 #include <cstring>
 #include <cuvarargs/format/tuning.hpp>
@@ -233,6 +235,11 @@ const char* kernel::raw_name() const {
 }
 
 std::string kernel::name() const { return display_name(raw_name()); }
+
+// C++ callers give the runtime's attributes.
+static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute) &&
+              offsetof(cudaLaunchAttribute, val) == offsetof(CUlaunchAttribute, value) &&
+              int{cudaLaunchAttributeClusterDimension} == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
 
 CUlaunchConfig driver_config(const cuvarargs_config* given) {
   const cuvarargs_config config = read_options(given, "config");

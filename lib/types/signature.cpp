@@ -188,7 +188,7 @@ std::unique_ptr<signature> signature::parse(std::vector<std::string> texts, orig
   }
   if (const std::string name =
           kind == origin::function_type ? demangled(types->texts.front().c_str()) : "";
-      !name.empty()) {
+      name.find(')') != std::string::npos) {
     types->from = origin::name;
     for (const std::string_view each :
          split_items(parameter_list({name.data(), name.rfind(')') + 1})))

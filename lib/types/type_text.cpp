@@ -245,8 +245,8 @@ spelled_type parse_plain_type(std::string_view spelling) {
   if (parsed.type == 0 || !parsed.class_name.empty() ||
       spelling.find('(') != std::string_view::npos) {
     fail(CUVARARGS_INVALID_ARGUMENT,
-         "{:?} is not a known type. Spell it as C does, as in \"unsigned\" or \"const float*\"; "
-         "for a struct, use cuvarargs_struct_type",
+         "{:?} is not a known type. Spell it as C does, as in \"unsigned\" or \"const float*\". "
+         "A struct has no spelling here",
          spelling);
   }
   return parsed;

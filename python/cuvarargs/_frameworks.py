@@ -6,7 +6,7 @@ from typing import Any
 
 from ._functors import refusal
 
-NONE, EXCHANGE, CUPY, DLPACK, DEVICE_INTERFACE, HOST_INTERFACE = range(6)
+NONE, EXCHANGE, CUPY, DLPACK, DEVICE_INTERFACE, NUMPY = range(6)
 
 C_TYPES = {
     **{f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
@@ -33,8 +33,10 @@ def classify(kind: type) -> tuple[int, bool, bool, object]:
         raise refusal("tensors need PyTorch 2.10 or later")
     if derives_from(kind, "cupy", "ndarray"):
         return CUPY, False, False, sys.modules["cupy"].cuda.get_current_stream
+    if derives_from(kind, "numpy.ma", "MaskedArray"):
+        raise refusal("a list cannot hold a masked array")
     if derives_from(kind, "numpy", "ndarray") or derives_from(kind, "numpy", "generic"):
-        return NONE if issubclass(kind, str) else HOST_INTERFACE, True, False, None
+        return NONE if issubclass(kind, str) else NUMPY, True, False, None
     if hasattr(kind, "__dlpack__"):
         return DLPACK, kind.__module__.startswith("jax"), False, None
     return (
@@ -43,6 +45,17 @@ def classify(kind: type) -> tuple[int, bool, bool, object]:
         False,
         None,
     )
+
+
+def torch_library() -> str:
+    """A file through which its C++ functions are found."""
+    import ctypes
+
+    torch = sys.modules["torch"]
+    tensor = torch.empty(0, device="cpu")
+    if ctypes.c_void_p.from_address(id(tensor) + object.__basicsize__).value != tensor._cdata:
+        raise refusal(f"cuvarargs does not know the tensors of PyTorch {torch.__version__}")
+    return str(torch._C.__file__)
 
 
 def describe_dtype(dtype: Any) -> tuple[str | None, int, int, bool]:
@@ -56,28 +69,23 @@ def describe_dtype(dtype: Any) -> tuple[str | None, int, int, bool]:
     return C_TYPES[dtype.name], dtype.itemsize, 1, False
 
 
-def read_interface(array: Any, is_on_host: bool) -> tuple[object, ...]:
-    """Its dtype, address, shape, strides, whether it is read-only, its stream, and their owner."""
+def read_interface(array: Any) -> tuple[object, ...]:
+    """Its dtype, address, shape, strides, whether it is read-only, and its stream."""
     import numpy
 
-    if is_on_host:
-        if hasattr(array, "mask"):
-            raise refusal("a list cannot hold a masked array")
-        array = numpy.asarray(array)
-    facts = array.__array_interface__ if is_on_host else array.__cuda_array_interface__
+    facts = array.__cuda_array_interface__
     if facts.get("mask") is not None:
         raise refusal("a list cannot hold a masked array")
-    dtype = array.dtype if is_on_host else numpy.dtype(facts["typestr"])
     address, is_read_only = facts["data"]
-    stream = facts.get("stream") or 0
-    return dtype, address, facts["shape"], facts.get("strides"), bool(is_read_only), stream, array
+    dtype, stream = numpy.dtype(facts["typestr"]), facts.get("stream") or 0
+    return dtype, address, facts["shape"], facts.get("strides"), bool(is_read_only), stream
 
 
 def export(array: Any) -> object:
     """A DLPack capsule, which is ready on the legacy default stream."""
     stream = None if array.__dlpack_device__()[0] == 1 else 1
     try:
-        return array.__dlpack__(stream=stream, max_version=(1, 0))
+        return array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
     except TypeError:
         return array.__dlpack__(stream=stream)
 

@@ -3,9 +3,11 @@
 import copy
 import os
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from . import _core
 
+Own = TypeVar("Own", bound="Functor")
 APPLY_ON_COPIES, REDUCE, REDUCE_EACH = 1, 2, 3
 INTEGERS = "".join(
     f"using cuda::std::{sign}int{bits}_t;" for sign in ("", "u") for bits in (8, 16, 32, 64)
@@ -101,10 +103,13 @@ class Functor:
         )
         self._bound: _core.BoundArrays | None = None
 
-    def _bind(self, arrays: tuple[object, ...]) -> None:
-        self._bound = _core.BoundArrays(
+    def bind(self: Own, *arrays: object) -> Own:
+        """The same for these lists, whose table stays on the device. It takes only the values."""
+        bound = copy.copy(self)
+        bound._bound = _core.BoundArrays(
             tuple(tuple(each) if isinstance(each, list) else each for each in arrays)
         )
+        return bound
 
 
 class Elementwise(Functor):
@@ -129,12 +134,6 @@ class Elementwise(Functor):
     def __call__(self, *arguments: object, stream: object = None) -> None:
         """A value is a number or a device array of one element; or one of those for each item."""
         self._functor.run(arguments, self._bound, APPLY_ON_COPIES, None, stream)
-
-    def bind(self, *arrays: object) -> "Elementwise":
-        """The same for these lists, whose table stays on the device. It takes only the values."""
-        bound = copy.copy(self)
-        bound._bind(arrays)
-        return bound
 
     def compile(self, architecture: int) -> None:
         """Compiles for a GPU that need not be here: 90 for sm_90."""
@@ -162,9 +161,9 @@ class Reduction(Functor):
     ) -> None:
         # The braces refuse an `out` of integers for an identity that is none.
         members = (
-            '#line 1 "reduce"\ntemplate <typename T_> __device__ T_ combine(T_ a, T_ b) const {'
-            f"return void(T_{{{identity}\n}}), ({reduce}\n); }}\n"
-            f"__device__ auto initial() const {{ return {identity}\n; }}"
+            "template <typename T_> __device__ T_ combine(T_ a, T_ b) const { return void(T_{\n"
+            f'#line 1 "identity"\n{identity}\n}}), (\n#line 1 "reduce"\n{reduce}\n); }}\n'
+            f'__device__ auto initial() const {{ return\n#line 1 "identity"\n{identity}\n; }}'
         )
         super().__init__(
             Source(parameters, False, f"return {map}", members, preamble), options, folders, headers
@@ -177,12 +176,6 @@ class Reduction(Functor):
     def each(self, *arguments: object, out: object, stream: object = None) -> None:
         """Writes one result for each item to `out`."""
         self._functor.run(arguments, self._bound, REDUCE_EACH, out, stream)
-
-    def bind(self, *arrays: object) -> "Reduction":
-        """The same for these lists, whose table stays on the device. It takes only the values."""
-        bound = copy.copy(self)
-        bound._bind(arrays)
-        return bound
 
     def compile(self, architecture: int, result_type: str = "float") -> None:
         """Compiles for a GPU that need not be here: 90 for sm_90."""

@@ -3,10 +3,10 @@
 
 #include <cuda.h>
 
+#include <array>
 #include <unordered_map>
 
-#include "abi/dlpack.hpp"
-#include "errors.hpp"
+#include "pytorch.hpp"
 
 namespace cuvarargs::python {
 
@@ -20,7 +20,7 @@ struct exchange_api {
 };
 
 // As _frameworks.py numbers them.
-enum class protocol : u8 { none, exchange, cupy, dlpack, device_interface, host_interface };
+enum class protocol : u8 { none, exchange, cupy, dlpack, device_interface, numpy };
 
 struct array_type {
   protocol by = protocol::none;
@@ -68,12 +68,6 @@ inline const array_type& array_type_of(nb::handle value) {
 
 using array = described_array;
 
-// What only the interfaces tell.
-struct array_origin {
-  nb::object owner;  // of host data, if the array itself is not
-  CUstream stream = nullptr;
-};
-
 inline u64 count_of(const array& given) { return element_count(given.view); }
 
 inline bool is_dense(const array& given) {
@@ -111,11 +105,7 @@ inline const serializer& no_list() {
   return empty;
 }
 
-inline element_kind element_of_dtype(nb::handle dtype) {
-  static const nb::handle last_dtype = nb::list{}.release();  // keeps that alive
-  static element_kind last{};
-  if (PyList_GET_SIZE(last_dtype.ptr()) != 0 && PyList_GET_ITEM(last_dtype.ptr(), 0) == dtype.ptr())
-    return last;
+inline element_kind learn_dtype(nb::handle dtype) {
   const nb::tuple facts{helper("describe_dtype")(dtype)};
   const auto size = nb::cast<u32>(facts[1]);
   const auto alignment = nb::cast<u32>(facts[2]);
@@ -125,8 +115,20 @@ inline element_kind element_of_dtype(nb::handle dtype) {
     check(nb::cast<bool>(facts[3]) ? cuvarargs_struct_type(name, size, alignment, &type)
                                    : cuvarargs_parse_type(name, &type));
   }
-  PyList_SetSlice(last_dtype.ptr(), 0, 1, nb::make_tuple(dtype).ptr());
-  return last = kind_of(type, false, alignment);
+  return kind_of(type, false, alignment);
+}
+
+// It remembers the latest by identity, since equal dtypes may name different structs.
+inline element_kind element_of_dtype(nb::handle dtype) {
+  static auto& known = *new std::array<std::pair<nb::object, element_kind>, 16>;
+  static size_t learnt = 0;
+  for (const auto& [each, element] : known) {
+    if (each.is(dtype)) return element;
+  }
+  const element_kind element = learn_dtype(dtype);
+  const auto forgotten =
+      std::exchange(known[learnt++ % known.size()], {nb::borrow(dtype), element});
+  return element;
 }
 
 inline u64 read_numbers(nb::handle numbers, i64* out) {
@@ -159,14 +161,30 @@ inline array read_cupy(nb::handle value) {
   return found;
 }
 
-inline array read_interface(nb::handle value, bool is_on_host, array_origin& origin) {
-  const nb::tuple facts{helper("read_interface")(value, is_on_host)};
+inline array read_interface(nb::handle value, CUstream& named) {
+  const nb::tuple facts{helper("read_interface")(value)};
   array found = read_strided(facts[0], facts[1], facts[2], facts[3]);
   found.element.read_only = nb::cast<bool>(facts[4]);
-  origin.stream = reinterpret_cast<CUstream>(nb::cast<u64>(facts[5]));
-  found.is_on_host = is_on_host;
-  origin.owner = facts;
+  named = reinterpret_cast<CUstream>(nb::cast<u64>(facts[5]));
   return found;
+}
+
+// An array or a scalar. Its memory stays until Python code next runs.
+inline array read_numpy(nb::handle value) {
+  const element_kind element = element_of_dtype(value.attr(CUVARARGS_NAME("dtype")));
+  Py_buffer given;
+  if (PyObject_GetBuffer(value.ptr(), &given, PyBUF_STRIDES) != 0) throw nb::python_error{};
+  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> releasing{&given, PyBuffer_Release};
+  // A scalar of another package's dtype comes as its bytes.
+  const u32 size = element_size(element.type);
+  const int rank = given.itemsize == size ? given.ndim : 0;
+  if (rank == 0 && given.len != size)
+    fail(CUVARARGS_INVALID_ARGUMENT, "its dtype does not describe its memory");
+  shape wide;
+  std::copy_n(given.shape, std::min<int>(rank, CUVARARGS_MAX_RANK), wide.extents);
+  std::copy_n(given.strides, std::min<int>(rank, CUVARARGS_MAX_RANK), wide.byte_strides);
+  return {element, given.buf, make_shape(no_list(), size, rank, wide.extents, wide.byte_strides),
+          true};
 }
 
 // The capsule frees its tensor, and the array still has the memory. One with no version cannot say
@@ -183,22 +201,30 @@ inline array read_dlpack(nb::handle value, bool is_read_only) {
   if (managed == nullptr) throw nb::python_error{};
   if (managed->version.major != dlpack::major_version)
     fail(CUVARARGS_INVALID_ARGUMENT, "its major version of DLPack is not 1");
+  if ((managed->flags & dlpack::is_copied) != 0)
+    fail(CUVARARGS_INVALID_ARGUMENT, "its __dlpack__ gives a copy, and not the array itself");
   return describe_dltensor(no_list(), managed->dl_tensor,
                            is_read_only || (managed->flags & dlpack::read_only) != 0);
 }
 
-inline array read_array(nb::handle value, const array_type& type, array_origin& origin) {
+// `named` gets the stream that its interface names, if any.
+inline array read_array(nb::handle value, const array_type& type, CUstream& named) {
   switch (type.by) {
     case protocol::exchange: {
       lib::dl_tensor tensor{};
-      if (type.api->describe(value.ptr(), &tensor) != 0) throw nb::python_error{};
+      if (type.is_torch) {
+        pytorch::loaded().describe(value, tensor);
+      } else if (type.api->describe(value.ptr(), &tensor) != 0) {
+        throw nb::python_error{};
+      }
       return describe_dltensor(no_list(), tensor, type.is_read_only);
     }
     case protocol::cupy: return read_cupy(value);
     case protocol::dlpack: return read_dlpack(value, type.is_read_only);
     case protocol::none:
       fail(CUVARARGS_TYPE_MISMATCH, "expected an array, found " + class_of(value));
-    default: return read_interface(value, type.by == protocol::host_interface, origin);
+    case protocol::numpy: return read_numpy(value);
+    default: return read_interface(value, named);
   }
 }
 

@@ -35,10 +35,6 @@ inline u64 parsed_type(const char* spelling) {
   return type;
 }
 
-inline bool is_list(nb::handle value) {
-  return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
-}
-
 // One call's arguments, one for each parameter.
 class batch_arguments {
  public:
@@ -127,16 +123,16 @@ class batch_arguments {
 
   void read_arrays(size_t index, nb::handle given) {
     if (!given.is_none() || !parameters_[index].is_optional)
-      keep_items(index, is_list(given) ? nb::tuple{given} : nb::make_tuple(given));
+      keep_items(index, is_sequence(given) ? nb::tuple{given} : nb::make_tuple(given));
   }
 
   static bool is_on_host(nb::handle value) {
-    return is_number(value) || array_type_of(value).by == protocol::host_interface;
+    return is_number(value) || array_type_of(value).by == protocol::numpy;
   }
 
   void read_value(size_t index, nb::handle given) {
     given_as kind = given_as::number;
-    if (is_list(given)) {
+    if (is_sequence(given)) {
       keep_items(index, nb::tuple{given});
       kind = items() == 0 || is_on_host(nb::object{columns_[index].items[0]})
                  ? given_as::numbers

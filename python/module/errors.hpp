@@ -77,7 +77,9 @@ std::shared_ptr<Handle> made_by(void (*destroy)(Handle*), const Create& create) 
 }
 
 inline nb::object helper(const char* name) {
-  return nb::module_::import_("cuvarargs._frameworks").attr(name);
+  static nb::handle helpers;  // with no lock, since Python may switch threads while it imports
+  if (!helpers) helpers = nb::module_::import_("cuvarargs._frameworks").release();
+  return helpers.attr(name);
 }
 
 // An attribute's name, made once.

@@ -144,7 +144,7 @@ class kernel_object {
       const nb::object value = positional[index];
       blaming(position(index), [&] {
         const array_type& type = array_type_of(value);
-        if (type.by != protocol::none && type.by != protocol::host_interface)
+        if (type.by != protocol::none && type.by != protocol::numpy)
           used.take(value, type, access::read);
       });
     }

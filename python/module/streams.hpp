@@ -1,8 +1,6 @@
 // Runs a call on its arrays' device and stream, and keeps the arrays for as long as it needs them.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <deque>
 #include <map>
 
@@ -12,20 +10,12 @@ namespace cuvarargs::python {
 
 // What the frameworks need of the driver, and the library does not.
 class driver {
-  void* library_ = dlopen("libcuda.so.1", RTLD_LAZY);
-
-  template <typename Function>
-  Function* find(const char* name) const {
-    void* found = library_ == nullptr ? nullptr : dlsym(library_, name);
-    if (found == nullptr)
-      fail(CUVARARGS_NO_DRIVER,
-           "this needs a GPU, and NVIDIA's driver, libcuda.so.1, cannot be loaded");
-    return reinterpret_cast<Function*>(found);
-  }
+  loaded_library library_{"libcuda.so.1", CUVARARGS_NO_DRIVER, "a GPU, and NVIDIA's libcuda.so.1"};
 
  public:
 #define CUVARARGS_CALL(name) \
-  decltype(&::name) name = find<decltype(::name)>(#name)  // NOLINT(bugprone-macro-parentheses)
+  decltype(&::name) name =   \
+      library_.find<decltype(::name)>(#name)  // NOLINT(bugprone-macro-parentheses)
   CUVARARGS_CALL(cuInit);
   CUVARARGS_CALL(cuGetErrorString);
   CUVARARGS_CALL(cuCtxGetCurrent);
@@ -130,6 +120,12 @@ class unfinished_calls {
   std::map<CUstream, std::deque<call>> queues_;
 };
 
+inline bool is_capturing(CUstream stream) {
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (stream != nullptr) check_driver(cuda().cuStreamIsCapturing(stream, &capture));
+  return capture != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 inline CUstream stream_from(nb::handle number) {
   auto* stream = reinterpret_cast<CUstream>(nb::cast<u64>(number));
   return stream == CU_STREAM_LEGACY ? nullptr : stream;
@@ -168,12 +164,18 @@ void submit(usage& used, std::optional<CUstream> chosen, const Queue& queue) {
   }
   CUstream stream = first ? *first : stream_from(helper("ambient_stream")());
 
+  bool is_watched = !used.sources().empty();
+  if (is_watched && others.empty() && !has_other_allocator)
+    is_watched = !used.tell_allocator(here.device()) && stream != nullptr;
+  const auto captured = std::find_if(others.begin(), others.end(), is_capturing);
+  if (captured != others.end() && !is_capturing(stream)) {
+    if (chosen)
+      fail(CUVARARGS_INVALID_ARGUMENT,
+           "an array's framework is capturing a graph, and `stream` is no part of the capture");
+    stream = *captured;
+  }
   // A graph runs later, and its user keeps its arrays.
-  bool is_watched =
-      !used.sources().empty() && (stream != nullptr || !others.empty() || has_other_allocator);
-  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (is_watched) check_driver(cuda().cuStreamIsCapturing(stream, &capture));
-  is_watched = is_watched && capture == CU_STREAM_CAPTURE_STATUS_NONE;
+  is_watched = is_watched && !is_capturing(stream);
   if (!is_watched) others.clear();
 
   for (CUstream other : others)

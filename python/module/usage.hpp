@@ -10,6 +10,15 @@ namespace cuvarargs::python {
 enum class access : u8 { read, unknown, write };
 
 struct used_array {
+  used_array(nb::handle given, const array_type& kind, access use, const array& found)
+      : value(nb::borrow(given)),
+        type(&kind),
+        how(use),
+        device(found.element.device),
+        fingerprint(fingerprint_of(found)),
+        data(found.data),
+        range(range_of(found)) {}
+
   nb::object value;
   const array_type* type;
   access how;
@@ -17,6 +26,7 @@ struct used_array {
   u64 fingerprint;
   const void* data;
   byte_range range;
+  mutable std::optional<i64> recorded_stream;  // the last that PyTorch was told of
 };
 using used_arrays = std::vector<used_array>;
 
@@ -35,27 +45,29 @@ class usage {
   const std::shared_ptr<const used_arrays>& borrowed() const { return borrowed_; }
 
   array take(nb::handle value, const array_type& type, access how) {
-    array_origin origin;
-    array found = read_array(value, type, origin);
+    CUstream named = nullptr;
+    array found = read_array(value, type, named);
     if (found.is_on_host)
       fail(CUVARARGS_NOT_DEVICE_ACCESSIBLE,
            "this " + class_of(value) + " is in the CPU's memory: move it to the GPU");
     if (found.element.read_only && how == access::write)
       fail(CUVARARGS_TYPE_MISMATCH, "this array is read-only, and the kernel may write it");
-    if (type.is_torch) require_plain(value, found);
+    if (type.is_torch && pytorch::loaded().is_lazy(value)) {
+      fail(CUVARARGS_INVALID_ARGUMENT,
+           "this tensor is a lazily negated or conjugated view: call resolve_neg() or "
+           "resolve_conj()");
+    }
     if (own_.empty()) own_.reserve(8);
-    own_.push_back({nb::borrow(value), &type, how, found.element.device, fingerprint_of(found),
-                    found.data, range_of(found)});
-    note(own_.back(), found, origin);
+    note(own_.emplace_back(value, type, how, found), found, named);
     return found;
   }
 
   // For arrays that were taken earlier. False if one has moved or changed its shape since.
   bool revisit(const used_arrays& arrays) {
     return std::all_of(arrays.begin(), arrays.end(), [&](const used_array& each) {
-      array_origin origin;
-      const array found = read_array(each.value, *each.type, origin);
-      return fingerprint_of(found) == each.fingerprint && (note(each, found, origin), true);
+      CUstream named = nullptr;
+      const array found = read_array(each.value, *each.type, named);
+      return fingerprint_of(found) == each.fingerprint && (note(each, found, named), true);
     });
   }
   void borrow(std::shared_ptr<const used_arrays> arrays) { borrowed_ = std::move(arrays); }
@@ -74,45 +86,37 @@ class usage {
   }
 
   void tell_autograd() const {
-    nb::object written;
-    const auto gather = [&](const used_arrays& arrays) {
-      for (const used_array& each : arrays) {
-        if (!each.type->is_torch || each.how == access::read) continue;
-        if (!written) written = nb::list{};
-        nb::borrow<nb::list>(written).append(each.value);
-      }
-    };
-    gather(own_);
-    if (borrowed_) gather(*borrowed_);
-    if (written) torch().increment_version(written);
+    for_each([](const used_array& each) {
+      if (each.type->is_torch && each.how != access::read)
+        pytorch::loaded().mark_written(each.value);
+    });
+  }
+
+  // For a call on PyTorch's current stream. False unless its allocator now guards all the arrays.
+  bool tell_allocator(int device) const {
+    const auto is_torch = [](const source& each) { return each.type->is_torch; };
+    if (!std::all_of(sources_.begin(), sources_.end(), is_torch)) return false;
+    const pytorch& torch = pytorch::loaded();
+    const pytorch::stream current = torch.current_stream(device);
+    try {
+      for_each([&](const used_array& each) {
+        if (each.recorded_stream != current.id) torch.record_stream(each.value, current);
+        each.recorded_stream = current.id;
+      });
+    } catch (const std::exception&) {
+      return false;  // one of its allocators refuses memory that it did not give
+    }
+    return true;
   }
 
   // Building a list is no launch, so gradients do not matter yet.
-  void allow_gradients() { records_gradients_ = false; }
+  void allow_gradients() { allows_gradients_ = true; }
 
  private:
-  struct torch_calls {
-    nb::object module = nb::module_::import_("torch");
-    nb::object increment_version = module.attr("_C").attr("_increment_version");
-    nb::object is_grad_enabled = module.attr("is_grad_enabled");
-    nb::object is_neg = module.attr("Tensor").attr("is_neg");
-    nb::object is_conj = module.attr("Tensor").attr("is_conj");
-  };
-  // With no lock, since Python may switch threads while it is made.
-  static const torch_calls& torch() {
-    static const torch_calls* calls = nullptr;
-    if (calls == nullptr) calls = new torch_calls;
-    return *calls;
-  }
-
-  // The exchange API gives such views as if they were plain.
-  static void require_plain(nb::handle value, const array& found) {
-    const bool is_complex = scalar_of(found.element.type).code == CUVARARGS_COMPLEX;
-    if (torch().is_neg(value).is(Py_True) || (is_complex && torch().is_conj(value).is(Py_True))) {
-      fail(CUVARARGS_INVALID_ARGUMENT,
-           "this tensor is a lazily negated or conjugated view: call resolve_neg() or "
-           "resolve_conj()");
-    }
+  template <typename Use>
+  void for_each(const Use& use) const {
+    std::for_each(own_.begin(), own_.end(), use);
+    if (borrowed_) std::for_each(borrowed_->begin(), borrowed_->end(), use);
   }
 
   void note_device(int own) {
@@ -128,16 +132,15 @@ class usage {
     const auto is_same = [&](const source& each) {
       return each.type == own.type && each.named == own.named;
     };
+    if (!sources_.empty() && is_same(sources_.front())) return;
     if (std::none_of(sources_.begin(), sources_.end(), is_same)) sources_.push_back(own);
   }
 
-  void note(const used_array& used, const array& found, const array_origin& origin) {
+  void note(const used_array& used, const array& found, CUstream named) {
     note_device(found.element.device);
-    note_source({used.type, origin.stream});
-    if (!used.type->is_torch) return;
-    if (!records_gradients_) records_gradients_ = torch().is_grad_enabled().is(Py_True);
-    if (*records_gradients_ &&
-        nb::object{used.value.attr(CUVARARGS_NAME("requires_grad"))}.is(Py_True)) {
+    note_source({used.type, named});
+    if (used.type->is_torch && !allows_gradients_ && pytorch::loaded().requires_grad(used.value) &&
+        pytorch::loaded().is_grad_enabled()) {
       fail(CUVARARGS_INVALID_ARGUMENT,
            "this tensor requires gradients, and autograd cannot follow a kernel: call under "
            "torch.no_grad(), or within a torch.autograd.Function");
@@ -148,7 +151,7 @@ class usage {
   std::shared_ptr<const used_arrays> borrowed_;
   std::vector<source> sources_;
   int device_ = 0;  // as a reference gives it
-  std::optional<bool> records_gradients_;
+  bool allows_gradients_ = false;
 };
 
 }  // namespace cuvarargs::python

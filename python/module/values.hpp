@@ -18,6 +18,10 @@ struct list_object {
   std::shared_ptr<list_state> state = std::make_shared<list_state>();
 };
 
+inline bool is_sequence(nb::handle value) {
+  return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
+}
+
 inline void require_unmoved(usage& used, const used_arrays& arrays) {
   if (!used.revisit(arrays))
     fail(CUVARARGS_LIST_CHANGED,
@@ -80,9 +84,6 @@ class value_writer {
   static bool is_address(u64 type) {
     return form_of(type) == CUVARARGS_FORM_VALUE && is_pointer(type);
   }
-  static bool is_sequence(nb::handle value) {
-    return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
-  }
 
   void push_as_type(nb::handle value, u64 type) {
     if (is_number(value)) {
@@ -96,7 +97,7 @@ class value_writer {
                  : push_value(list_, is_address(type) ? type : pointer_to(void_type, false), &null);
     }
     const array_type& kind = array_type_of(value);
-    if (kind.by == protocol::host_interface) return push_host_array(value, kind);
+    if (kind.by == protocol::numpy) return push_host_array(read_numpy(value));
     if (kind.by != protocol::none) return push_device_array(value, kind, type);
     if (PyUnicode_Check(value.ptr()))
       return push_text(list_, {text_of(value).data(), text_of(value).size()});
@@ -109,9 +110,7 @@ class value_writer {
     push_record(list_of(nb::make_tuple(fields)));
   }
 
-  void push_host_array(nb::handle value, const array_type& kind) {
-    array_origin origin;
-    const array found = read_array(value, kind, origin);
+  void push_host_array(const array& found) {
     if (found.view.rank == 0) return push_value(list_, found.element.type, found.data);
     push_copy(list_, copied_element(list_, found.element), found.data, found.view);
   }
@@ -170,8 +169,7 @@ class value_writer {
       return PyList_Check(each.ptr()) && are_numbers(nb::tuple{each});
     };
     const auto is_on_device = [](nb::handle each) {
-      return array_type_of(each).by != protocol::none &&
-             array_type_of(each).by != protocol::host_interface;
+      return array_type_of(each).by != protocol::none && array_type_of(each).by != protocol::numpy;
     };
     if (items.size() != 0 && are_all(items, is_on_device))
       return push_device_rows(items, access_for(type));

@@ -199,6 +199,29 @@ TEST_CASE("a name is known to the compiler in a template's condition too") {
                 asks.compile(80, list{}.push(named("rate", 1.0F))));
 }
 
+TEST_CASE("braces of inline assembly do not hide that a kernel returns") {
+  const program returns{R"(#include <cuvarargs/reader_core.cuh>
+    __global__ void k(int* out, const __grid_constant__ cuvarargs::varargs<> given) {
+      while (atomicAdd(out, 1) != 0) {
+        if (__builtin_expect(out[1] != 0, 1)) *out = cuvarargs::varargs_reader{given}.next<float>();
+        asm volatile("{\n}\n" ::: "memory");
+      }
+    })",
+                        "k"};
+  returns.compile(80, list{}.push(1));
+  CHECK(returns.specialisations() == 1);
+}
+
+TEST_CASE("a variable of a template keeps a relocatable program generic") {
+  const program counts{R"(#include <cuvarargs/reader_core.cuh>
+    template <typename T> __device__ T calls;
+    __global__ void k(const __grid_constant__ cuvarargs::varargs<> given) { ++calls<int>; })",
+                       "k",
+                       {{"-rdc=true"}, {}, {}}};
+  counts.compile(80, list{}.push(1));
+  CHECK(counts.specialisations() == 0);
+}
+
 TEST_CASE_FIXTURE(fresh_devices, "a layout is a list's count, types and names, up to a limit") {
   simulated::define_kernel(count_on_host, "counts");
   const program kernel{counting, "counts", {{}, {}, {}, 4}};

@@ -1,9 +1,10 @@
-// Any text is refused, or parses into valid types. Signatures share the parser of types.
+// Any text is refused, or parses into valid types. Signatures and columns share the parser.
 #include "types/format_string.hpp"
 
 #include <cstdlib>
 #include <cuvarargs/format/type_rules.hpp>
 
+#include "batch/column_text.hpp"
 #include "types/signature.hpp"
 
 using namespace cuvarargs::lib;
@@ -15,6 +16,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     parameter_type{without_name(item), true}.accepts(void_type);
   }
   signature::parse({std::string{format}}, signature::origin::stated);
+  guarded([&] {
+    const std::string spelled = spell_columns(parse_columns(format));
+    if (spell_columns(parse_columns(spelled)) != spelled) std::abort();
+  });
   const cuvarargs_status status = guarded([&] {
     for (const format_item& item : parse_format(format)) {
       const bool has_element =

@@ -1,5 +1,5 @@
 # For coverage to guide them, set up the build with -Dcpp_args=-fsanitize=fuzzer-no-link.
-foreach name : ['bytes', 'format_string']
+foreach name : ['bytes', 'format_string', 'names', 'source']
   executable(
     'fuzz_' + name,
     name + '.cpp',

@@ -1,5 +1,6 @@
 // Kernels compiled for their list.
 #include <future>
+#include <thread>
 
 #include "support/checks.hpp"
 #include "support/random_reads.hpp"
@@ -135,4 +136,27 @@ TEST_CASE("call takes a program whose kernel has no list, and checks its types")
                 cuvarargs::launch(set, {1, 1}, out.data(), 1.0F));
   cuvarargs::call(set, {1, 1}, out.data(), 1.0F);
   CHECK(out[0] == 3);
+}
+
+TEST_CASE("trim unloads a program behind its queued work, and leaves a capture intact") {
+  const owned_stream stream;
+  const owned_stream capturing;
+  const device_array<long long> out{2};
+  const char* slow = R"(#include <cuvarargs/reader_core.cuh>
+    __global__ void k(long long* out, const __grid_constant__ cuvarargs::varargs<> given) {
+      for (const long long start = clock64(); clock64() - start < 20000000;) {}
+      *out += cuvarargs::varargs_reader{given}.size();
+    })";
+  const program stays{slow, "k"};
+  stays.prepare(list{}.push(1));
+  {
+    const program goes{slow, "k"};
+    for (int turn = 0; turn < 5; ++turn) cuvarargs::launch(goes, {1, 1, 0, stream}, out.data(), 1);
+  }
+  const owned_executable graph = instantiate(capture(capturing, [&] {
+    std::thread{[] { cuvarargs::trim(); }}.join();
+    cuvarargs::launch(stays, {1, 1, 0, capturing}, out.data() + 1, 1);
+  }));
+  cuda_ok(cudaGraphLaunch(graph.get(), capturing));
+  CHECK(out.read() == std::vector<long long>{5, 1});
 }

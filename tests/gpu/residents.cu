@@ -145,6 +145,28 @@ TEST_CASE("trim frees a ref's memory only after the work of its stream, which ma
   CHECK(total[0] == 3);
 }
 
+TEST_CASE("each thread's own default stream has its own fences") {
+  const device_array<long long> out{2};
+  launch_sum(transport::spill, out.data(), cudaStreamPerThread, 0, 0);
+  cuda_ok(cudaDeviceSynchronize());
+  {
+    const cuvarargs::resident kept = upload(list{}.push(1, 2), cudaStreamPerThread);
+    stall(cudaStreamPerThread, 100000);
+    cuvarargs::launch(sum, {1, 1, 0, cudaStreamPerThread}, out.data(), kept);
+    on_threads(1, [&](int /*thread*/) {
+      cuvarargs::launch(sum, {1, 1, 0, cudaStreamPerThread}, out.data() + 1, kept);
+      cuvarargs::synchronize(cudaStreamPerThread);
+    });
+  }
+  on_threads(1, [&](int /*thread*/) {
+    for (int turn = 0; turn < 20; ++turn) {
+      launch_sum(transport::kept, out.data() + 1, cudaStreamPerThread, 10, 20);
+      cuvarargs::synchronize(cudaStreamPerThread);
+    }
+  });
+  CHECK(out.read() == std::vector<long long>{3, 30});
+}
+
 TEST_CASE("a stream may be destroyed with work queued") {
   const device_array<long long> out{40};
   std::vector<long long> expected;

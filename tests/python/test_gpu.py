@@ -69,8 +69,11 @@ def test_other_values():
     point = np.array(
         (1, 2), np.dtype([("x", "f4"), ("y", "f4")], align=True, metadata={"name": "point"})
     )[()]
-    cv.compile(SOURCE, "kinds")[1, 1](out, point, "abc", 4j, [0, 5], [ones(1), ones(3) * 6])
+    kinds = cv.compile(SOURCE, "kinds")[1, 1]
+    kinds(out, point, "abc", 4j, [0, 5], [ones(1), ones(3) * 6])
     assert out.tolist() == [2, 3, 4, 5, 6]
+    kinds(out, point, "abc", 4j, [0, 5], [[], [7, 0.5]])
+    assert out[4] == 7
 
 
 def test_a_dataclass_is_a_record():
@@ -128,6 +131,8 @@ def test_frameworks_mix_and_jax_is_read_only(cupy):
     assert out.tolist() == [5, 7, 9, 11]
     with pytest.raises(cv.Error, match="argument 0: this array is read-only"):
         blend[1, 4](jnp.zeros(4), 4)
+    narrow = np.ones(2, jnp.bfloat16)
+    assert repr(cv.List(narrow[0], narrow)).count("bfloat16") == 2
 
 
 def test_a_reversed_view(cupy):
@@ -162,18 +167,91 @@ def test_an_input_that_another_stream_still_writes(cupy, is_chosen):
     assert out.tolist() == [7] * 4
 
 
-def test_an_array_lives_until_another_stream_has_used_it():
+def test_an_array_lives_until_a_chosen_stream_has_used_it():
     out, x, side = ones(4), ones(4), torch.cuda.Stream()
     blend[1, 4](out, 4, 1.0, x)
     alive = weakref.ref(x)
     with torch.cuda.stream(side):
         torch.cuda._sleep(200_000_000)
-        blend[1, 4](out, 4, 1.0, x)
+    blend[1, 4, 0, side](out, 4, 1.0, x)
     del x
     blend[1, 4](ones(4), 4, 1.0, ones(4))
     assert alive() is not None
     cv.synchronize(side)
     assert alive() is None
+
+
+@pytest.mark.parametrize("is_used_on_default", [False, True])
+@pytest.mark.parametrize(
+    "copy_to",
+    [
+        lambda out, x: blend[1, 4](out, 4, 1.0, x),
+        lambda out, x: axpy(out, x, 1),
+        lambda out, x: axpy.bind(out, x)(1),
+    ],
+)
+def test_memory_is_not_reused_under_another_streams_call(is_used_on_default, copy_to):
+    streams = [torch.cuda.default_stream(), torch.cuda.Stream()]
+    user, allocator = streams if is_used_on_default else reversed(streams)
+    out = ones(4) * 0
+    copy_to(ones(4), ones(4))
+    with torch.cuda.stream(allocator):
+        x = torch.full((4,), 5.0, device="cuda")
+    torch.cuda.synchronize()
+    with torch.cuda.stream(user):
+        torch.cuda._sleep(200_000_000)
+        copy_to(out, x)
+    del x
+    with torch.cuda.stream(allocator):
+        later = [torch.full((4,), 9.0, device="cuda") for _ in range(50)]
+    torch.cuda.synchronize()
+    assert (out.tolist(), len(later)) == ([5] * 4, 50)
+
+
+def test_a_tensor_of_the_calls_own_stream_is_freed_at_once():
+    with torch.cuda.stream(torch.cuda.Stream()):
+        out, x = ones(4), ones(4)
+        blend[1, 4](out, 4, 1.0, x)
+        torch.cuda._sleep(200_000_000)
+        blend[1, 4](out, 4, 1.0, x)
+        address = x.data_ptr()
+        del x
+        assert ones(4).data_ptr() == address
+    torch.cuda.synchronize()
+
+
+def test_a_call_joins_the_capture_of_any_of_its_frameworks(cupy):
+    out, x = cupy.zeros(4, "f"), ones(4)
+    blend[1, 4](out, 4, 0.0, x)
+    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    with torch.cuda.graph(graph):
+        blend[1, 4](out, 4, 3.0, x)
+        with pytest.raises(cv.Error, match="`stream` is no part of the capture"):
+            blend[1, 4, 0, side](out, 4, 3.0, x)
+    assert out.tolist() == [0] * 4
+    graph.replay()
+    assert out.tolist() == [3] * 4
+
+
+def test_a_live_list_changes_on_its_arrays_stream(cupy):
+    x, out = cupy.ones(4, "f"), cupy.zeros(4, "f")
+    live = cv.LiveList(cv.List(x, scale=1.0))
+    copy[1, 4](out, live)
+    torch.cuda.synchronize()
+    with cupy.cuda.Stream(non_blocking=True), torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(200_000_000)
+        live.set("scale", 2.0)
+        copy[1, 4](out, live)
+        assert out.tolist() == [2] * 4
+    torch.cuda.synchronize()
+
+
+def test_inference_tensors_may_be_written():
+    with torch.inference_mode():
+        x = ones(4)
+        axpy(x, x, 1)
+    axpy(x, x, 1)
+    assert x.tolist() == [4] * 4
 
 
 def test_new_threads():

@@ -250,3 +250,28 @@ def test_a_reduction_refuses_a_narrow_float_result():
     total = cv.reduction("const float& x", map="x", reduce="a + b", identity="0")
     with pytest.raises(cv.Error, match="`out`: .*too narrow"):
         total(OnDevice(), out=OnDevice((), "<f2", address=0x9000))
+
+
+def test_numpy_values_keep_their_bytes_however_many_dtypes_come():
+    for _ in range(3):
+        for index in range(20):
+            dtype = np.dtype([("x", "i4")], align=True, metadata={"name": f"kind{index}"})
+            assert f"kind{index} " in repr(cv.List(np.zeros((), dtype)[()])) + " "
+    assert bytes(cv.List(np.arange(6.0)[::-2], np.float64(2))) == bytes(cv.List([5.0, 3, 1], 2.0))
+
+
+def test_an_array_that_exports_a_copy_is_refused():
+    class Copying:
+        def __dlpack_device__(self):
+            return 1, 0
+
+        def __dlpack__(self, stream, max_version, copy):
+            return np.ones(2).__dlpack__(max_version=max_version, copy=True)
+
+    with pytest.raises(cv.Error, match="argument 0: its __dlpack__ gives a copy"):
+        cv.List(Copying())
+
+
+def test_a_compile_error_leads_with_the_users_mistake():
+    with pytest.raises(cv.Error, match=r'^\w+ does not compile:\nidentity\(1\): error: .*"nought"'):
+        cv.reduction("const float& x", map="x", reduce="a + b", identity="nought").compile(90)

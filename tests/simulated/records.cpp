@@ -191,7 +191,8 @@ TEST_CASE_FIXTURE(fresh_devices, "set takes a field's name") {
   live.set("base.rates", std::vector{0.0, 7.0}, stream);
   cuvarargs::launch(anywhere, {1, 1, 0, stream}, live);
   CHECK(result() == 82);
-  CHECK_REFUSED(TYPE_MISMATCH, "expected double, found int", live.set("start", 1, stream));
+  CHECK_REFUSED(TYPE_MISMATCH, "expected double, found int (its name is \"start\")",
+                live.set("start", 1, stream));
   CHECK_REFUSED(NAME_NOT_FOUND, "\"model.stop\"", live.set("model.stop", 1, stream));
   CHECK_REFUSED(DOES_NOT_FIT, "\"title\"", live.set("title", "longer", stream));
   CHECK_REFUSED(INVALID_ARGUMENT, "set the whole record", values.set("title", "longer"));

@@ -10,6 +10,7 @@ namespace dlpack {
 enum device_type : u8 { cpu = 1, cuda = 2, cuda_host = 3, cuda_managed = 13 };
 inline constexpr u32 major_version = 1;
 inline constexpr u64 read_only = 1;
+inline constexpr u64 is_copied = 2;
 }  // namespace dlpack
 
 struct described_array {

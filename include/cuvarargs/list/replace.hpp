@@ -12,14 +12,18 @@ inline text name_in(cuvarargs_key key) {
   return key.name_length != 0 ? text{key.name, key.name_length} : text{key.name};
 }
 
+// A free one if the list lacks that name.
+inline cuvarargs_name_slot slot_named(const list_view& list, text name) {
+  return list.header.name_slots == 0 ? cuvarargs_name_slot{} : list.find(name);
+}
+
 // Throws if the list has no such argument.
 inline u32 index_of(const list_view& list, cuvarargs_key key) {
   if (key.name == nullptr) {
     if (key.index < list.header.count) return static_cast<u32>(key.index);
     throw_fault(CUVARARGS_OUT_OF_ARGUMENTS, 0, list.header.count, key.index);
   }
-  const cuvarargs_name_slot slot =
-      list.header.name_slots == 0 ? cuvarargs_name_slot{} : list.find(name_in(key));
+  const cuvarargs_name_slot slot = slot_named(list, name_in(key));
   if (slot.length == 0) throw_fault(CUVARARGS_NAME_NOT_FOUND, 0, 0, 0, name_in(key));
   return slot.index;
 }
@@ -30,6 +34,7 @@ struct place {
   located value;
   u32 index;      // of the argument
   size_t origin;  // of `list`, within the whole
+  text field;     // its name, if it is one
 };
 
 // `path` is a field's name, after those of any records round it: "model.rate".
@@ -44,7 +49,7 @@ inline std::optional<place> field_at(const place& outer, text path) {
     const size_t comma = find(names, ',');
     if (slice(names, 0, comma) == slice(path, 0, dot)) {
       const place found{record.list, record.locate(field), outer.index,
-                        outer.origin + bytes.reference.data};
+                        outer.origin + bytes.reference.data, path};
       return dot == path.size() ? found : field_at(found, slice(path, dot + 1, path.size()));
     }
     names = slice(names, comma + 1, names.size());
@@ -56,16 +61,14 @@ inline std::optional<place> field_at(const place& outer, text path) {
 // that field.
 inline place place_of(const list_view& list, cuvarargs_key key) {
   const auto argument = [&](u32 index) {
-    return place{list, list.locate(list.seek(index)), index, 0};
-  };
-  const auto slot_of = [&](text name) {
-    return list.header.name_slots == 0 ? cuvarargs_name_slot{} : list.find(name);
+    return place{list, list.locate(list.seek(index)), index, 0, {nullptr, 0}};
   };
   if (key.name == nullptr) return argument(index_of(list, key));
   const text path = name_in(key);
-  if (const cuvarargs_name_slot slot = slot_of(path); slot.length != 0) return argument(slot.index);
+  if (const cuvarargs_name_slot slot = slot_named(list, path); slot.length != 0)
+    return argument(slot.index);
   const size_t dot = find(path, '.');
-  if (const cuvarargs_name_slot slot = slot_of(slice(path, 0, dot)); slot.length != 0) {
+  if (const cuvarargs_name_slot slot = slot_named(list, slice(path, 0, dot)); slot.length != 0) {
     if (const auto found = field_at(argument(slot.index), slice(path, dot + 1, path.size())))
       return *found;
   }
@@ -99,7 +102,7 @@ enum class layout_bits_may : u8 { not_change, gain };
 // it cannot take the old one's place. Throws if its type is another.
 inline std::optional<patches> patches_for(const place& target, const list_view& value,
                                           layout_bits_may layout) {
-  const auto& [list, old, index, origin] = target;
+  const auto& [list, old, index, origin, field] = target;
   if (value.header.count != 1) {
     throw_fault(CUVARARGS_INVALID_ARGUMENT, index, 0, 0, "the new value is not one argument");
   }
@@ -107,7 +110,8 @@ inline std::optional<patches> patches_for(const place& target, const list_view& 
   const u64 form = form_of(old.type);
   const u64 mask = accepting_mask(old.type);
   if (!matches(fresh.type, old.type, form == CUVARARGS_FORM_VALUE ? mask : mask & ~layout_mask)) {
-    throw_fault(CUVARARGS_TYPE_MISMATCH, index, old.type, fresh.type);
+    throw_fault(CUVARARGS_TYPE_MISMATCH, index, old.type, fresh.type,
+                is_struct(old.type) ? text{nullptr, 0} : field);
   }
   patches found{{{origin + old.offset, {value.base + fresh.offset, value_size(old.type)}}, {}}};
   if (form == CUVARARGS_FORM_VALUE) return found;

@@ -1,0 +1,75 @@
+// PyTorch's tensors, through the functions that its C++ extensions link. Each of these questions
+// takes 60 to 90 ns through Python or the exchange API, and a list of tensors asks thousands.
+#pragma once
+
+#include "abi/dlpack.hpp"
+#include "loaded_library.hpp"
+
+namespace cuvarargs::python {
+
+class pytorch {
+  using tensor = const void*;  // at::Tensor is one pointer, to its TensorImpl
+
+  // A torch.Tensor begins with it; `torch_library` checks that.
+  static const tensor& tensor_in(nb::handle value) {
+    return *reinterpret_cast<const tensor*>(value.ptr() + 1);
+  }
+
+  loaded_library library_{nb::cast<const char*>(helper("torch_library")()),
+                          CUVARARGS_INVALID_ARGUMENT, "a PyTorch"};
+  void (*describe_)(const tensor&, lib::dl_tensor*) =
+      library_.find<void(const tensor&, lib::dl_tensor*)>(
+          "_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensor");
+  using test = bool(const tensor&);
+  test* is_neg_ = library_.find<test>("_ZN2at6native6is_negERKNS_6TensorE");
+  test* is_conj_ = library_.find<test>("_ZN2at6native7is_conjERKNS_6TensorE");
+  test* is_inference_ = library_.find<test>("_ZN2at6native12is_inferenceERKNS_6TensorE");
+  bool (*requires_grad_)(tensor) =
+      library_.find<bool(tensor)>("_ZNK3c1010TensorImpl13requires_gradEv");
+  void (*bump_version_)(const tensor&) =
+      library_.find<void(const tensor&)>("_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE");
+
+ public:
+  // With no lock, since Python may switch threads while it is made.
+  static const pytorch& loaded() {
+    static const pytorch* calls = nullptr;
+    if (calls == nullptr) calls = new pytorch;
+    return *calls;
+  }
+
+  bool (*is_grad_enabled)() = library_.find<bool()>("_ZN3c108GradMode10is_enabledEv");
+
+  void describe(nb::handle value, lib::dl_tensor& out) const try {
+    describe_(tensor_in(value), &out);
+  } catch (const std::exception& refused) {
+    const std::string why = refused.what();
+    fail(CUVARARGS_INVALID_ARGUMENT, why.substr(0, why.find('\n')));
+  }
+  // DLPack describes a view that is negated or conjugated only by a flag as if it were plain.
+  bool is_lazy(nb::handle value) const {
+    return is_neg_(tensor_in(value)) || is_conj_(tensor_in(value));
+  }
+  bool requires_grad(nb::handle value) const { return requires_grad_(tensor_in(value)); }
+  void mark_written(nb::handle value) const {
+    if (!is_inference_(tensor_in(value))) bump_version_(tensor_in(value));
+  }
+
+  // As c10::Stream.
+  struct stream {
+    signed char device_type, device;
+    i64 id;
+  };
+  stream current_stream(int device) const {
+    static auto* const call =
+        library_.find<stream(signed char)>("_ZN3c104cuda20getCurrentCUDAStreamEa");
+    return call(static_cast<signed char>(device));
+  }
+  // Its allocator then reuses its memory only behind that stream's work.
+  void record_stream(nb::handle value, stream on) const {
+    static auto* const call = library_.find<void(const tensor&, stream)>(
+        "_ZN2at6native18record_stream_cudaERNS_6TensorEN3c106StreamE");
+    call(tensor_in(value), on);
+  }
+};
+
+}  // namespace cuvarargs::python
