@@ -204,5 +204,8 @@ void bench::interfaces() {
   through_each(8, [](auto&&... given) { short_list<8>(std::forward<decltype(given)>(given)...); });
   through_each(300,
                [](auto&&... given) { short_list<300>(std::forward<decltype(given)>(given)...); });
+  const counting few{8};
+  const auto fitted = last_of_list<cuvarargs::basic_varargs<128>>;
+  short_list<8>(few, cpp_interface{few, fitted}, "C++ with basic_varargs<128>");
   through_each(100000, [](auto&&... given) { long_list(std::forward<decltype(given)>(given)...); });
 }

@@ -62,21 +62,46 @@ void weighted_sum(std::size_t elements) {
 }
 
 struct coefficients {
-  float4 values[1750];
-  int fours;
+  int count;
+  float values[7000];
 };
 __constant__ coefficients constant_coefficients;
 
-// With a `Skew` of 1, each thread of a warp starts at another four coefficients.
+// With a `Skew` of 1, each thread of a warp starts at another coefficient.
 template <int Skew>
 __global__ void polynomial_by_hand(float* out) {
   const float x = static_cast<float>(threadIdx.x) / 512;
   float sum = 0;
-  for (int at = static_cast<int>(threadIdx.x) % 32 * Skew; at < constant_coefficients.fours; ++at) {
-    const float4 four = constant_coefficients.values[at];
+  for (int term = static_cast<int>(threadIdx.x) % 32 * Skew; term < constant_coefficients.count;
+       ++term) {
+    sum = sum * x + constant_coefficients.values[term];
+  }
+  out[element_index()] = sum;
+}
+
+struct wide_coefficients {
+  float4 values[1750];
+  int count;
+};
+
+__device__ void polynomial_in_fours(float* out, const wide_coefficients& given) {
+  const float x = static_cast<float>(threadIdx.x) / 512;
+  float sum = 0;
+#pragma unroll 4
+  for (int at = 0; at < given.count; ++at) {
+    const float4 four = given.values[at];
     sum = (((sum * x + four.x) * x + four.y) * x + four.z) * x + four.w;
   }
   out[element_index()] = sum;
+}
+
+// The parameters lie in constant memory too, and this file has no room for more of its own.
+__global__ void fours_of_constants(float* out, const __grid_constant__ wide_coefficients given) {
+  polynomial_in_fours(out, given);
+}
+
+__global__ void fours_of_table(float* out, const wide_coefficients* __restrict__ given) {
+  polynomial_in_fours(out, *given);
 }
 
 template <int Skew>
@@ -84,7 +109,7 @@ __global__ void polynomial_with_for_each(
     float* out, const __grid_constant__ cuvarargs::basic_varargs<96, float> given) {
   const float x = static_cast<float>(threadIdx.x) / 512;
   cuvarargs::varargs_reader reader{given, bench_slab};
-  reader.skip(threadIdx.x % 32 * Skew * 4);
+  reader.skip(threadIdx.x % 32 * Skew);
   float sum = 0;
   reader.for_each<float>([&](float value) { sum = sum * x + value; });
   out[element_index()] = sum;
@@ -93,11 +118,10 @@ __global__ void polynomial_with_for_each(
 template <int Skew>
 void polynomial(int count) {
   const race<float> kernels{1 << 18, 10};
-  coefficients by_hand{{}, count / 4};
-  auto* values = reinterpret_cast<float*>(by_hand.values);
+  coefficients by_hand{count, {}};
   cuvarargs::list list;
   for (int term = 0; term < count; ++term)
-    list.push(values[term] = 1 / static_cast<float>(term + 1));
+    list.push(by_hand.values[term] = 1 / static_cast<float>(term + 1));
   cuda_ok(cudaMemcpyToSymbol(constant_coefficients, &by_hand, sizeof by_hand));
   const auto ours = [&](const char* name, const cuvarargs::resident& kept) {
     return kernels.replayed(name, [&] {
@@ -111,7 +135,14 @@ void polynomial(int count) {
   const std::string what =
       "slab of " + std::to_string(count) + " floats, " + (Skew == 0 ? "in step" : "out of step");
   const bench::method how = kernels.against(constant);
-  if (Skew == 0) compare(what, 1.10, how, {slab, constant});
+  if (Skew == 0) {
+    wide_coefficients wide{{}, count / 4};
+    std::memcpy(wide.values, by_hand.values, sizeof wide.values);
+    const device_array<wide_coefficients> table{std::vector{wide}};
+    compare(what, 1.10, how,
+            {slab, constant, kernels.by_hand("constant float4s", fours_of_constants, wide),
+             kernels.by_hand("float4s in device memory", fours_of_table, table.data())});
+  }
   compare(what + ", or a buffer", bench::no_target, how,
           {slab, ours("the same in a device buffer", upload(list))});
 }

@@ -69,8 +69,13 @@ auto planning(const Add& add) {
 }  // namespace
 
 void bench::scaling() {
-  grows_linearly("names pushed", 10000,
-                 [](std::size_t count) { return [count] { return named_values(count).size(); }; });
+  for (const std::size_t usual : {10000, 100000}) {
+    grows_linearly("names pushed", usual, [](std::size_t count) {
+      return [count] { return named_values(count).size(); };
+    });
+    grows_linearly("dense items planned", usual,
+                   planning([](auto& tensors, float* x) { tensors.add(512, x, x + 512); }));
+  }
   grows_linearly("mixed types pushed", 10000,
                  [](std::size_t count) { return [count] { return in_no_order(count).size(); }; });
   grows_linearly("records pushed", 1000, [](std::size_t count) {
@@ -83,8 +88,6 @@ void bench::scaling() {
       return list::from_bytes(made.bytes().data(), made.bytes().size()).size();
     };
   });
-  grows_linearly("dense items planned", 10000,
-                 planning([](auto& tensors, float* x) { tensors.add(512, x, x + 512); }));
   grows_linearly("tied items planned", 10000, planning([](auto& tensors, float* x) {
                    tensors.add(512, tensors.size() % 10 == 0 ? reinterpret_cast<float*>(4096) : x,
                                x + 512);

@@ -108,11 +108,13 @@ class workload {
     return {"apply_on_copies, kept",
             [this] { cuvarargs::apply_on_copies(axpy{}, *kept_, stream_); }};
   }
-  bench::contender built_of_spans() {
-    return {"spans", [this] {
+  // view(address, length) gives one.
+  template <typename View>
+  bench::contender built_of(const View& view) {
+    return {"views", [this, view] {
               batch_.clear();
               for (const row& each : rows_)
-                batch_.add(span{each.x, each.length}, span{each.y, each.length}, each.a);
+                batch_.add(view(each.x, each.length), view(each.y, each.length), each.a);
               cuvarargs::apply_on_copies(axpy{}, batch_, stream_);
             }};
   }
@@ -233,7 +235,12 @@ void small_tensors(std::size_t count) {
     compare(what + way, 1.10, work.timed(), work.against_tables(ours));
   };
   row("", work.built());
-  row(", of spans", work.built_of_spans());
+  row(", of spans",
+      work.built_of([](auto* data, std::size_t length) { return span{data, length}; }));
+  row(", of strided views", work.built_of([](auto* data, std::size_t length) {
+    return cuvarargs::strided<std::remove_pointer_t<decltype(data)>, 1>{
+        data, {static_cast<long long>(length)}, {4}};
+  }));
   row(", from C", work.built_in_c());
   compare(what + ", kept", 1.10, work.timed(), {work.kept(), work.kept_table()});
   if (count != 10000) return;

@@ -45,9 +45,12 @@ cuvarargs_status cuvarargs_list_from_bytes(cuvarargs_bytes bytes, cuvarargs_list
 
 cuvarargs_status cuvarargs_push_value(cuvarargs_list* list, const char* name, cuvarargs_type type,
                                       const void* value) {
-  return push_one(list, name, [&](serializer& target) {
+  const auto push = [&](serializer& target) {
     push_value(target, valid_element(target.count(), type), non_null(value, "value"));
-  });
+  };
+  if (name != nullptr || is_struct(type)) return push_one(list, name, push);
+  // A number is pushed whole or not at all, and a transaction would double its cost.
+  return guarded([&] { push(non_null(list, "list")->serializer); });
 }
 
 cuvarargs_status cuvarargs_push_view(cuvarargs_list* list, const char* name,

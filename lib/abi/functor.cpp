@@ -38,16 +38,16 @@ struct cuvarargs_batch {
 };
 
 struct cuvarargs_functor {
-  enum class stage : u8 { in_place, on_copies, reduce, finish };
+  enum class stage : u8 { in_place, on_copies, reduce, finish, finish_each };
 
   // The program of one kernel, for batches like this one.
   const cuvarargs_program& program_for(stage which, const cuvarargs_batch& batch,
                                        u64 result_type) const {
     const bool is_kept = batch.kept != nullptr;
-    const std::string_view columns = which == stage::finish ? std::string_view{} : batch.spelling;
+    const std::string_view columns = which >= stage::finish ? std::string_view{} : batch.spelling;
     const auto is_wanted = [&](const instance& each) {
       return each.which == which && each.result_type == result_type && each.columns == columns &&
-             (which == stage::finish || each.is_kept == is_kept);
+             (which >= stage::finish || each.is_kept == is_kept);
     };
     const instance* found = instances.find(is_wanted);
     if (found != nullptr) return found->program;
@@ -68,9 +68,9 @@ struct cuvarargs_functor {
       return fmt::format("cuvarargs::detail::table_parameter<{}, {}, {}>", functor, is_kept, item);
     };
     const std::string& own = source.name();
-    if (which == stage::finish)
-      return fmt::format("cuvarargs::detail::finish_reduction<{}, {}>", spell_number(result_type),
-                         own);
+    if (which >= stage::finish)
+      return fmt::format("cuvarargs::detail::finish_reduction<{}, {}, {}>",
+                         spell_number(result_type), own, which == stage::finish_each);
     if (which == stage::reduce)
       return fmt::format("cuvarargs::detail::reduce_chunks<{}, {}, {}, {}>",
                          spell_number(result_type), own, table_for(own), columns);
@@ -137,7 +137,7 @@ class batch_call : public cuvarargs_batch_call {
 
   void compile(int architecture) const {
     program_of(first_kernel()).describe(architecture);
-    if (reduces()) program_of(stage::finish).describe(architecture);
+    if (reduces()) program_of(last_kernel()).describe(architecture);
   }
 
   void run() const { reduces() ? reduce() : apply(); }
@@ -148,6 +148,9 @@ class batch_call : public cuvarargs_batch_call {
     return reduces()                      ? stage::reduce
            : operation == CUVARARGS_APPLY ? stage::in_place
                                           : stage::on_copies;
+  }
+  stage last_kernel() const {
+    return operation == CUVARARGS_REDUCE ? stage::finish : stage::finish_each;
   }
   const cuvarargs_program& program_of(stage which) const {
     return functor_.program_for(which, batch_, result_type);
@@ -216,15 +219,15 @@ class batch_call : public cuvarargs_batch_call {
     }
     // So that neither is refused once the other has been launched.
     kernel_of(stage::reduce);
-    const cuvarargs_kernel finisher = kernel_of(stage::finish);
+    const cuvarargs_kernel finisher = kernel_of(last_kernel());
     const auto first = [&](void* scratch) {
       launch(all, cuvarargs::chunk_threads,
              parameters_of(is_each ? results : nullptr, scratch, all), batch_.kept.get());
     };
     const auto finish = [&](void* scratch, u32 blocks) {
-      const cuvarargs_config config = config_of(blocks, cuvarargs::tuning::finishing_threads);
+      const cuvarargs_config config = config_of(blocks, finishing_threads(is_each));
       cuvarargs::detail::check(
-          cuvarargs_call(&finisher, &config, parameters_of(results, scratch, all, is_each).seal()));
+          cuvarargs_call(&finisher, &config, parameters_of(results, scratch, all).seal()));
     };
     // The flag behind the value takes at most as much again.
     cuvarargs::detail::check(

@@ -1,6 +1,8 @@
 // Takes C variadic arguments as a format string describes them.
 #include <cstdarg>
 #include <cuvarargs/format/identity.hpp>
+#include <cuvarargs/format/tuning.hpp>
+#include <map>
 
 #include "abi/list.hpp"
 #include "types/format_string.hpp"
@@ -65,6 +67,17 @@ void push_item(serializer& list, const format_item& item, va_list& arguments) {
   list.push_nested(static_cast<const cuvarargs_list*>(data)->serializer);
 }
 
+// Parsing an item costs a hundred times what pushing it does. Valid until the thread's next call.
+const std::vector<format_item>& items_of(std::string_view format) {
+  thread_local std::map<std::string, std::vector<format_item>, std::less<>> known;
+  if (const auto found = known.find(format); found != known.end()) return found->second;
+  if (known.size() == cuvarargs::tuning::remembered_formats) known.clear();
+  // The items borrow the key, so it is made first, and joins the others only if it parses.
+  decltype(known) added{{std::string{format}, {}}};
+  added.begin()->second = parse_format(added.begin()->first);
+  return known.insert(added.extract(added.begin())).position->second;
+}
+
 }  // namespace
 
 cuvarargs_status cuvarargs_push_format(cuvarargs_list* list, const char* format, ...) {
@@ -72,7 +85,7 @@ cuvarargs_status cuvarargs_push_format(cuvarargs_list* list, const char* format,
   va_start(arguments, format);
   const cuvarargs_status status = guarded([&] {
     serializer& whole = non_null(list, "list")->serializer;
-    const std::vector<format_item> items = parse_format(non_null(format, "format"));
+    const std::vector<format_item>& items = items_of(non_null(format, "format"));
     whole.transaction([&] {
       for (const format_item& item : items) {
         push_item(whole, item, arguments);

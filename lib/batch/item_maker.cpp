@@ -5,6 +5,7 @@
 #include <cstring>
 #include <cuvarargs/batch/table.hpp>
 #include <cuvarargs/format/tuning.hpp>
+#include <cuvarargs/list/push_views.hpp>
 
 #include "batch/strides.hpp"
 #include "types/type_text.hpp"
@@ -43,9 +44,9 @@ void item_maker::begin(const cuvarargs_item_format& format, size_t index, size_t
   format_ = &format;
   index_ = index;
   bytes_.assign(format.item_size, 0);
-  const cuvarargs_column* end = format.columns + format.column_count;
-  const size_t expected = std::count_if(
-      format.columns, end, [](const auto& each) { return each.kind != CUVARARGS_INDEX_COLUMN; });
+  size_t expected = 0;
+  for (size_t column = 0; column < format.column_count; ++column)
+    expected += format.columns[column].kind != CUVARARGS_INDEX_COLUMN ? 1 : 0;
   if (arguments != expected)
     fail(CUVARARGS_COUNT_MISMATCH, "item {}: expected {} arguments, found {}", index, expected,
          arguments);
@@ -67,8 +68,8 @@ cuvarargs_item item_maker::make_dense(const cuvarargs_item_format& format, size_
     if (own.kind != CUVARARGS_ARRAY_COLUMN) {
       take_value(column, type, non_null(data, "a value's data"));
     } else if (data != nullptr) {
-      const auto kind =
-          static_cast<u64>(std::find(own.types, own.types + own.type_count, type) - own.types);
+      u64 kind = 0;
+      while (kind != own.type_count && own.types[kind] != type) ++kind;
       if (kind == own.type_count)
         refuse(CUVARARGS_TYPE_MISMATCH, column, "expected an array of {}, found one of {}",
                describe_elements(own), describe_type(type));
@@ -156,11 +157,11 @@ void item_maker::take_array(u32 column, const list_view& views, located given) {
 void item_maker::take_value(u32 column, u64 type, const void* value) {
   const cuvarargs_column& own = format_->columns[column];
   const u64 wanted = own.type_count != 0 ? own.types[0] : CUVARARGS_BYTES(own.size);
-  if (!matches(type, wanted, accepting_mask(wanted))) {
+  if (type != wanted && !matches(type, wanted, accepting_mask(wanted))) {
     refuse(CUVARARGS_TYPE_MISMATCH, column, "expected {}, found {}", describe_type(wanted),
            describe_type(type));
   }
-  std::memcpy(bytes_.data() + own.offset, value, own.size);
+  copy_value(bytes_.data() + own.offset, value, own.size);
 }
 
 void item_maker::require_one_shape() const {

@@ -33,6 +33,13 @@ void copy_past_cache(void* target, const u8* source, size_t bytes) {
 // A long list goes in pieces. The first arrive while the last are staged, which overlaps the two
 // copies and lets a few pinned blocks serve the whole list.
 void send(pool& blocks, cuvarargs_bytes bytes, CUdeviceptr address, stream on, block* spill) {
+  if (bytes.size <= tuning::largest_unstaged_copy) {
+    // The caller's own memory could be pinned, and then the driver would read it later.
+    u8 pageable[tuning::largest_unstaged_copy];
+    std::memcpy(pageable, bytes.data, bytes.size);
+    return check(cuda().cuMemcpyHtoDAsync(address, pageable, bytes.size, on.handle),
+                 "copying the list");
+  }
   for (size_t sent = 0; sent < bytes.size;) {
     const size_t piece = std::min(bytes.size - sent, tuning::largest_cached_block);
     const hold staging = blocks.take(pinned_memory, piece, on);

@@ -1,4 +1,4 @@
-// Gets bytes to the device, through pinned memory. Call it with the capture mode relaxed.
+// Gets bytes to the device. Call it with the capture mode relaxed.
 #pragma once
 
 #include "memory/context.hpp"

@@ -20,28 +20,27 @@ std::string demangled_kernel(std::string_view name) {
   return name.substr(start, 2) == "_Z" ? demangled(std::string{name.substr(start)}.c_str()) : "";
 }
 
-// What stands in the last pair of brackets.
-std::string_view parameter_list(std::string_view function) {
-  size_t open = function.size() - 1;
+// What stands in the pair of brackets that `text` ends with.
+std::string_view within_last(std::string_view text, char opening, char closing) {
+  size_t open = text.size() - 1;
   for (int depth = 1; depth != 0 && open > 0;) {
     --open;
-    if (function[open] == ')') ++depth;
-    if (function[open] == '(') --depth;
+    if (text[open] == closing) ++depth;
+    if (text[open] == opening) --depth;
   }
-  return function.substr(open + 1, function.size() - open - 2);
+  return text.substr(open + 1, text.size() - open - 2);
+}
+
+std::string_view parameter_list(std::string_view function) {
+  return within_last(function, '(', ')');
 }
 
 // The arguments of a function template; none for any other function.
 std::vector<std::string_view> template_arguments(std::string_view function) {
-  std::string_view head = function.substr(0, function.size() - parameter_list(function).size() - 2);
-  if (!take_suffix(head, ">")) return {};
-  size_t open = head.size();
-  for (int depth = 1; depth != 0 && open > 0;) {
-    --open;
-    if (head[open] == '>') ++depth;
-    if (head[open] == '<') --depth;
-  }
-  return split_items(head.substr(open + 1));
+  const std::string_view head =
+      trimmed(function.substr(0, function.size() - parameter_list(function).size() - 2));
+  if (head.empty() || head.back() != '>') return {};
+  return split_items(within_last(head, '<', '>'));
 }
 
 // Whether `spelling` is `typename T::member` for one of them.

@@ -49,6 +49,7 @@ class batch_arguments {
   // The arrays come first, since they tell how many items there are.
   void read(const std::vector<nb::object>& given) {
     columns_.resize(parameters_.size());
+    cells_.resize(parameters_.size());
     kinds_.assign(parameters_.size(), static_cast<char>(given_as::arrays));
     for (const bool arrays : {true, false}) {
       for (size_t index = 0; index < parameters_.size(); ++index) {
@@ -63,40 +64,18 @@ class batch_arguments {
 
   // False if a float column has a narrower array, and the batch is not `mixed`.
   bool fill(cuvarargs_batch* batch, bool is_mixed, usage& used) {
-    std::vector<array> arrays(parameters_.size());
-    std::vector<number> numbers(parameters_.size());
-    std::vector<cuvarargs_typed_data> row(parameters_.size());
-    used.own().reserve(used.own().size() + items() * parameters_.size());
+    used.own().reserve(used.own().size() + (items() + 1) * parameters_.size());
     for (size_t item = 0; item < items(); ++item) {
-      const array* first = nullptr;
-      bool are_dense = true;
-      bool needs_mixed = false;
-      size_t count = 0;
+      row made;
       for (size_t index = 0; index < parameters_.size(); ++index) {
-        const auto kind = static_cast<given_as>(kinds_[index]);
-        if (kind == given_as::number || kind == given_as::device_value) continue;
         blaming([&] { return label(index) + ", item " + std::to_string(item); },
-                [&] {
-                  if (kind != given_as::arrays) {
-                    numbers[index] = item_value(index, item, used);
-                    row[count] = {numbers[index].type, numbers[index].bytes};
-                    return;
-                  }
-                  if (!read_item(index, item, used, arrays[index])) return void(row[count] = {});
-                  const array& own = arrays[index];
-                  row[count] = {own.element.type, own.data};
-                  needs_mixed |= own.element.type != parameters_[index].type;
-                  first = first != nullptr ? first : &own;
-                  are_dense = are_dense && own.data != nullptr && is_dense(own);
-                  require_shape(own.view, first->view);
-                });
-        ++count;
+                [&] { read_cell(index, item, used, made); });
       }
-      if (needs_mixed && !is_mixed) return false;
-      if (are_dense && first != nullptr) {
-        check(cuvarargs_batch_add_dense(batch, count_of(*first), row.data(), count));
+      if (made.needs_mixed && !is_mixed) return false;
+      if (made.are_dense && made.first != nullptr) {
+        check(cuvarargs_batch_add_dense(batch, count_of(*made.first), cells_.data(), made.count));
       } else {
-        add_strided(batch, arrays, row);
+        add_strided(batch);
       }
     }
     return true;
@@ -107,7 +86,39 @@ class batch_arguments {
     nb::object items;            // a tuple; or nothing if all are absent, or lie in `values`
     const u8* values = nullptr;  // on the device
     i64 stride = 0;
+    array found;   // of the item that is being read
+    number value;  // likewise
   };
+
+  // An item, as far as it has been read into `cells_`.
+  struct row {
+    const array* first = nullptr;
+    bool are_dense = true;
+    bool needs_mixed = false;
+    size_t count = 0;
+  };
+
+  given_as kind_of_column(size_t index) const { return static_cast<given_as>(kinds_[index]); }
+  bool is_in_state(size_t index) const {
+    return kind_of_column(index) == given_as::number ||
+           kind_of_column(index) == given_as::device_value;
+  }
+
+  void read_cell(size_t index, size_t item, usage& used, row& made) {
+    if (is_in_state(index)) return;
+    column& own = columns_[index];
+    cuvarargs_typed_data& cell = cells_[made.count++] = {};
+    if (kind_of_column(index) != given_as::arrays) {
+      own.value = item_value(index, item, used);
+      cell = {own.value.type, own.value.bytes};
+    } else if (read_item(index, item, used, own.found)) {
+      cell = {own.found.element.type, own.found.data};
+      made.needs_mixed |= cell.type != parameters_[index].type;
+      made.are_dense = made.are_dense && cell.data != nullptr && is_dense(own.found);
+      if (made.first == nullptr) made.first = &own.found;
+      require_shape(own.found.view, made.first->view);
+    }
+  }
 
   std::string label(size_t index) const { return "argument \"" + parameters_[index].name + '"'; }
 
@@ -145,9 +156,8 @@ class batch_arguments {
       if (count_of(values) != 1 && (values.view.rank != 1 || count_of(values) != items()))
         fail(CUVARARGS_COUNT_MISMATCH,
              "a value is one number, or one for each of the " + std::to_string(items()) + " items");
-      columns_[index] = {{},
-                         static_cast<const u8*>(values.data),
-                         count_of(values) == 1 ? 0 : values.view.byte_strides[0]};
+      columns_[index].values = static_cast<const u8*>(values.data);
+      columns_[index].stride = count_of(values) == 1 ? 0 : values.view.byte_strides[0];
       if (kind == given_as::device_value) keep_in_state(address_of(index, values.data));
     }
     kinds_[index] = static_cast<char>(kind);
@@ -186,7 +196,7 @@ class batch_arguments {
     const column& own = columns_[index];
     if (!own.items) return address_of(index, own.values + static_cast<i64>(item) * own.stride);
     const nb::handle given = PyTuple_GET_ITEM(own.items.ptr(), item);
-    if (kinds_[index] == static_cast<char>(given_as::numbers)) return host_value(index, given);
+    if (kind_of_column(index) == given_as::numbers) return host_value(index, given);
     const array value = device_values(index, given, used);
     if (count_of(value) != 1)
       fail(CUVARARGS_COUNT_MISMATCH, "an item's value is an array of one element");
@@ -199,8 +209,15 @@ class batch_arguments {
     const nb::handle given =
         columns_[index].items ? PyTuple_GET_ITEM(columns_[index].items.ptr(), item) : Py_None;
     if (own.is_optional && given.is_none()) return false;
-    new (&found) array{used.take(given, array_type_of(given),
-                                 own.is_written ? access::write : access::read)};  // with no copy
+    const array_type& kind = array_type_of(given);
+    if (kind.is_torch) {
+      pytorch::fetch_ahead(item, items(), [&](size_t place) {
+        const nb::handle later = PyTuple_GET_ITEM(columns_[index].items.ptr(), place);
+        return later.type().is(given.type()) ? later : nb::handle{};
+      });
+    }
+    new (&found) array{
+        used.take(given, kind, own.is_written ? access::write : access::read)};  // with no copy
     const u64 type = found.element.type;
     const bool is_narrower = type == CUVARARGS_SCALAR(CUVARARGS_FLOAT, 16, 1) ||
                              type == CUVARARGS_SCALAR(CUVARARGS_BFLOAT, 16, 1);
@@ -210,9 +227,10 @@ class batch_arguments {
   }
 
   static void require_shape(const shape& found, const shape& first) {
-    if (std::equal(found.extents, found.extents + found.rank, first.extents,
-                   first.extents + first.rank))
-      return;
+    bool is_same = found.rank == first.rank;
+    for (u32 dimension = 0; is_same && dimension < found.rank; ++dimension)
+      is_same = found.extents[dimension] == first.extents[dimension];
+    if (is_same) return;
     const auto spelled = [](const shape& each) {
       std::string extents;
       for (u32 dimension = 0; dimension < each.rank; ++dimension)
@@ -224,19 +242,17 @@ class batch_arguments {
                                         spelled(first));
   }
 
-  void add_strided(cuvarargs_batch* batch, const std::vector<array>& arrays,
-                   const std::vector<cuvarargs_typed_data>& row) const {
+  void add_strided(cuvarargs_batch* batch) const {
     serializer item;
     for (size_t index = 0; index < parameters_.size(); ++index) {
-      const auto kind = static_cast<given_as>(kinds_[index]);
-      if (kind == given_as::number || kind == given_as::device_value) continue;
-      const auto [type, data] = row[item.count()];
-      if (kind != given_as::arrays) {
+      if (is_in_state(index)) continue;
+      const auto [type, data] = cells_[item.count()];
+      if (kind_of_column(index) != given_as::arrays) {
         push_value(item, type, data);
       } else if (type == 0) {
         push_value(item, pointer_to(void_type, false), static_cast<const void*>(&data));
       } else {
-        push_address_view(item, arrays[index].element, data, arrays[index].view);
+        push_address_view(item, columns_[index].found.element, data, columns_[index].found.view);
       }
     }
     check(cuvarargs_batch_add(batch, item.seal()));
@@ -245,6 +261,7 @@ class batch_arguments {
   const std::vector<parameter>& parameters_;
   usage& used_;
   std::vector<column> columns_;
+  std::vector<cuvarargs_typed_data> cells_;
   std::string kinds_;
   std::optional<size_t> items_;
   std::vector<u8> state_;

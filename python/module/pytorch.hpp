@@ -37,6 +37,22 @@ class pytorch {
     return *calls;
   }
 
+  // Thousands of tensors do not fit the CPU's cache, so a loop over them calls this with each's
+  // place. at(place) gives a tensor, or null. A TensorImpl's third word is its storage; a wrong
+  // guess would only be slower.
+  template <typename At>
+  static void fetch_ahead(size_t place, size_t count, const At& at) {
+    if (place + 8 >= count) return;
+    if (const nb::handle later = at(place + 8)) {
+      for (const int line : {0, 64, 128, 192})
+        __builtin_prefetch(static_cast<const u8*>(tensor_in(later)) + line);
+    }
+    if (const nb::handle sooner = at(place + 4)) {
+      const auto* storage = static_cast<const u8* const*>(tensor_in(sooner))[2];
+      __builtin_prefetch(storage), __builtin_prefetch(storage + 64);
+    }
+  }
+
   bool (*is_grad_enabled)() = library_.find<bool()>("_ZN3c108GradMode10is_enabledEv");
 
   void describe(nb::handle value, lib::dl_tensor& out) const try {
@@ -64,11 +80,16 @@ class pytorch {
         library_.find<stream(signed char)>("_ZN3c104cuda20getCurrentCUDAStreamEa");
     return call(static_cast<signed char>(device));
   }
-  // Its allocator then reuses its memory only behind that stream's work.
-  void record_stream(nb::handle value, stream on) const {
+  // Its allocator then reuses its memory only behind that stream's work. One of its allocators
+  // refuses memory that it did not give, and then this is false.
+  bool record_stream(nb::handle value, stream on) const {
     static auto* const call = library_.find<void(const tensor&, stream)>(
         "_ZN2at6native18record_stream_cudaERNS_6TensorEN3c106StreamE");
-    call(tensor_in(value), on);
+    try {
+      return call(tensor_in(value), on), true;
+    } catch (const std::exception&) {
+      return false;
+    }
   }
 };
 

@@ -164,9 +164,6 @@ void submit(usage& used, std::optional<CUstream> chosen, const Queue& queue) {
   }
   CUstream stream = first ? *first : stream_from(helper("ambient_stream")());
 
-  bool is_watched = !used.sources().empty();
-  if (is_watched && others.empty() && !has_other_allocator)
-    is_watched = !used.tell_allocator(here.device()) && stream != nullptr;
   const auto captured = std::find_if(others.begin(), others.end(), is_capturing);
   if (captured != others.end() && !is_capturing(stream)) {
     if (chosen)
@@ -175,14 +172,17 @@ void submit(usage& used, std::optional<CUstream> chosen, const Queue& queue) {
     stream = *captured;
   }
   // A graph runs later, and its user keeps its arrays.
-  is_watched = is_watched && !is_capturing(stream);
-  if (!is_watched) others.clear();
+  const bool is_captured = !others.empty() && is_capturing(stream);
+  if (is_captured) others.clear();
 
   for (CUstream other : others)
     check_driver(cuda().cuStreamWaitEvent(stream, recorded_on(other).get(), 0));
   check_without_gil([&] { return queue(stream); });
-  used.tell_autograd();
-  if (!is_watched) return;
+  if (used.sources().empty()) return;
+  const bool is_current = others.empty() && !is_captured && !has_other_allocator;
+  const bool is_guarded = used.tell_pytorch(
+      is_current && used.are_all_torch() ? std::optional{here.device()} : std::nullopt);
+  if (is_guarded || (is_current && stream == nullptr) || is_capturing(stream)) return;
   event done = recorded_on(stream);
   if (chosen) others.clear();
   for (CUstream other : others) check_driver(cuda().cuStreamWaitEvent(other, done.get(), 0));

@@ -64,7 +64,7 @@ class usage {
 
   // For arrays that were taken earlier. False if one has moved or changed its shape since.
   bool revisit(const used_arrays& arrays) {
-    return std::all_of(arrays.begin(), arrays.end(), [&](const used_array& each) {
+    return all_of(arrays, [&](const used_array& each) {
       CUstream named = nullptr;
       const array found = read_array(each.value, *each.type, named);
       return fingerprint_of(found) == each.fingerprint && (note(each, found, named), true);
@@ -85,38 +85,43 @@ class usage {
     std::move(later.own_.begin(), later.own_.end(), std::back_inserter(own_));
   }
 
-  void tell_autograd() const {
-    for_each([](const used_array& each) {
-      if (each.type->is_torch && each.how != access::read)
-        pytorch::loaded().mark_written(each.value);
-    });
+  bool are_all_torch() const {
+    return std::all_of(sources_.begin(), sources_.end(),
+                       [](const source& each) { return each.type->is_torch; });
   }
 
-  // For a call on PyTorch's current stream. False unless its allocator now guards all the arrays.
-  bool tell_allocator(int device) const {
-    const auto is_torch = [](const source& each) { return each.type->is_torch; };
-    if (!std::all_of(sources_.begin(), sources_.end(), is_torch)) return false;
-    const pytorch& torch = pytorch::loaded();
-    const pytorch::stream current = torch.current_stream(device);
-    try {
-      for_each([&](const used_array& each) {
-        if (each.recorded_stream != current.id) torch.record_stream(each.value, current);
-        each.recorded_stream = current.id;
-      });
-    } catch (const std::exception&) {
-      return false;  // one of its allocators refuses memory that it did not give
-    }
-    return true;
+  // Tells autograd of the writes; and with a `device`, the allocator that the call is on its
+  // current stream there. True if that now guards all the tensors.
+  bool tell_pytorch(std::optional<int> device) const {
+    std::optional<pytorch::stream> current;
+    if (device) current = pytorch::loaded().current_stream(*device);
+    const auto tell = [&](const used_array& each) {
+      if (!each.type->is_torch) return true;
+      const pytorch& torch = pytorch::loaded();
+      if (each.how != access::read) torch.mark_written(each.value);
+      if (!current || each.recorded_stream == current->id) return true;
+      if (!torch.record_stream(each.value, *current)) return current.reset(), true;
+      return each.recorded_stream = current->id, true;
+    };
+    all_of(own_, tell);
+    if (borrowed_) all_of(*borrowed_, tell);
+    return current.has_value();
   }
 
   // Building a list is no launch, so gradients do not matter yet.
   void allow_gradients() { allows_gradients_ = true; }
 
  private:
-  template <typename Use>
-  void for_each(const Use& use) const {
-    std::for_each(own_.begin(), own_.end(), use);
-    if (borrowed_) std::for_each(borrowed_->begin(), borrowed_->end(), use);
+  template <typename Test>
+  static bool all_of(const used_arrays& arrays, const Test& test) {
+    const auto tensor_at = [&](size_t place) {
+      return arrays[place].type->is_torch ? nb::handle{arrays[place].value} : nb::handle{};
+    };
+    for (size_t place = 0; place < arrays.size(); ++place) {
+      pytorch::fetch_ahead(place, arrays.size(), tensor_at);
+      if (!test(arrays[place])) return false;
+    }
+    return true;
   }
 
   void note_device(int own) {

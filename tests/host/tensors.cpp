@@ -103,3 +103,34 @@ TEST_CASE("C's columns are numbers that C++ can name") {
   CHECK_THROWS_WITH(item{}.push(1.0F).add_to(batch_of("float*, float").get()),
                     doctest::Contains("expected 2 arguments, found 1"));
 }
+
+TEST_CASE("row-major views give the items and the refusals that other dense ones do") {
+  using cuda::std::span;
+  using rows = cuda::std::mdspan<float, cuda::std::dextents<int, 2>>;
+  using row = strided<float, 1>;
+  using columns = cuvarargs::batch<cuvarargs::mixed<double, float>,
+                                   cuvarargs::optional_column<const float*>, int>;
+  const auto same = [](const columns& left, const columns& right) {
+    return to_string(left.table()) == to_string(right.table()) && left.blocks() == right.blocks() &&
+           left.plan().bytes == right.plan().bytes &&
+           std::memcmp(left.table().bytes().data() + 64, right.table().bytes().data() + 64,
+                       24 * left.size()) == 0;
+  };
+  columns quick, slow;
+  quick.add(span{base, 5000}, span<const float>{base + 5000, 5000}, 1);
+  // Backward views are dense too, but only the library sees that.
+  slow.add(row{base + 4999, {5000}, {-4}}, row{base + 9999, {5000}, {-4}}, 1);
+  quick.add(rows{base, 2, 3}, nullptr, 2);
+  slow.add(matrix{base + 5, {2, 3}, {-12, -4}}, nullptr, 2);
+  CHECK(same(quick, slow));
+
+  CHECK_REFUSED(EXTENT_MISMATCH, "(3, 2)", quick.add(rows{base, 2, 3}, rows{base, 3, 2}, 0));
+  CHECK_REFUSED(EXTENT_MISMATCH, "(6, 1)", quick.add(span{base, 6}, rows{base, 6, 1}, 0));
+  CHECK_REFUSED(NULL_VIEW, "argument 1",
+                quick.add(span{base, 6}, span<float>{static_cast<float*>(nullptr), 6}, 0));
+  CHECK_REFUSED(TYPE_MISMATCH, "writable", quick.add(span<const float>{base, 6}, nullptr, 0));
+  const cuvarargs::list on_host = cuvarargs::list{}.push(std::vector<float>(6));
+  const auto copied = cuvarargs::varargs_reader{on_host}.next<span<const float>>();
+  CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "host memory", quick.add(span{base, 6}, copied, 0));
+  CHECK(same(quick, slow));
+}

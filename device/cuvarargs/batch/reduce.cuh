@@ -72,14 +72,15 @@ __global__ void __launch_bounds__(chunk_threads)
         long_items_of(bytes_of_table(table), range)[own.long_item].record;
 }
 
-// With `is_each` there is a block for each long item, and else one for all.
-template <typename T, typename Reduction>
-__global__ void __launch_bounds__(tuning::finishing_threads)
-    finish_reduction(Reduction reduction, T* out, void* scratch, item_range range, bool is_each) {
+// With `IsEach` there is a block for each long item, and else one for all.
+template <typename T, typename Reduction, bool IsEach>
+__global__ void __launch_bounds__(finishing_threads(IsEach))
+    finish_reduction(Reduction reduction, T* out, void* scratch, item_range range) {
+  constexpr u32 threads = finishing_threads(IsEach);
   accumulator<T, Reduction> total{reduction};
   const partial<T>* partials = partials_in<T>(scratch, range);
   u32 count = range.blocks();
-  if (is_each) {
+  if constexpr (IsEach) {
     const long_item own = static_cast<const long_item*>(scratch)[blockIdx.x];
     if (threadIdx.x == 0) total.sum = partials[own.item];
     partials += range.items + own.first_further_chunk;
@@ -87,12 +88,12 @@ __global__ void __launch_bounds__(tuning::finishing_threads)
     out += own.item;
   }
   // In eights, so that their loads are in flight together.
-  for (u32 first = threadIdx.x; first < count; first += 8 * tuning::finishing_threads) {
+  for (u32 first = threadIdx.x; first < count; first += 8 * threads) {
     partial<T> loaded[8];
-    bool are_present = first + 7 * tuning::finishing_threads < count;
+    bool are_present = first + 7 * threads < count;
     CUVARARGS_UNROLL()
     for (u32 slot = 0; slot < 8; ++slot) {
-      loaded[slot] = partials[min(first + slot * tuning::finishing_threads, count - 1)];
+      loaded[slot] = partials[min(first + slot * threads, count - 1)];
       are_present &= loaded[slot].is_present;
     }
     const auto add_up = [&](const auto& is_present) {
@@ -105,10 +106,10 @@ __global__ void __launch_bounds__(tuning::finishing_threads)
     // A branch for each would hold its load back.
     total.sum = total.joined(
         total.sum, are_present ? add_up([](u32 /*slot*/) { return true; }) : add_up([&](u32 slot) {
-          return loaded[slot].is_present && first + slot * tuning::finishing_threads < count;
+          return loaded[slot].is_present && first + slot * threads < count;
         }));
   }
-  const partial<T> sum = total.template of_block<tuning::finishing_threads>();
+  const partial<T> sum = total.template of_block<threads>();
   if (threadIdx.x == 0) *out = total.result(sum);
 }
 

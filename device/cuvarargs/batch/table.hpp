@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cuvarargs/format/list_view.hpp>
+#include <cuvarargs/format/tuning.hpp>
 #include <cuvarargs/format/type_rules.hpp>
 
 namespace cuvarargs {
@@ -55,6 +56,7 @@ struct item_range {
   u32 long_items;
   u32 shapes_offset;
   u32 prefetches;
+  float long_items_per_chunk;  // of all the table's further chunks
 
   CUVARARGS_INLINE u32 blocks() const { return items + further_chunks; }
 };
@@ -88,12 +90,18 @@ CUVARARGS_INLINE const aligned<long_item>* long_items_of(const void* table,
 CUVARARGS_INLINE chunk further_chunk(const void* table, const item_range& range, u32 block) {
   const u32 further = range.first_further_chunk + block - range.items;
   const aligned<long_item>* all = long_items_of(table, range);
-  u32 found = 0;
-  CUVARARGS_UNROLL(1)
-  for (u32 left = range.long_items; left > 1; left -= left / 2) {
-    if (all[found + left / 2].record.first_further_chunk <= further) found += left / 2;
+  // Where the items are of one length, this guess spares the search's loads.
+  auto found = static_cast<u32>((static_cast<float>(further) + 0.5F) * range.long_items_per_chunk);
+  found = found < range.long_items ? found : 0;
+  long_item own = all[found].record;
+  if (further - own.first_further_chunk >= (own.length - 1) / chunk_length) {
+    found = 0;
+    CUVARARGS_UNROLL(1)
+    for (u32 left = range.long_items; left > 1; left -= left / 2) {
+      if (all[found + left / 2].record.first_further_chunk <= further) found += left / 2;
+    }
+    own = all[found].record;
   }
-  const long_item own = all[found].record;
   const u64 offset = (u64{further} - own.first_further_chunk + 1) * chunk_length;
   const u64 left = own.length - offset;
   return {own.item, left < chunk_length ? static_cast<u32>(left) : chunk_length, offset, found};
@@ -105,6 +113,10 @@ struct alignas(sizeof(T) == 4 || sizeof(T) == 8 ? 2 * sizeof(T) : alignof(T)) pa
   T value;
   bool is_present;
 };
+
+CUVARARGS_INLINE constexpr u32 finishing_threads(bool is_each) {
+  return is_each ? tuning::finishing_threads_for_each : tuning::finishing_threads;
+}
 
 // A reduction's scratch memory has the long items, and then a partial for each block.
 CUVARARGS_INLINE constexpr size_t partials_offset(u32 long_items) {

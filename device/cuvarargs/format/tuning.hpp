@@ -19,6 +19,8 @@ inline constexpr size_t least_suspect_stack = default_varargs_bytes;
 // Up to this many bytes of plain values, a launch fills in a copy of a blank list on its stack.
 // Past it, copying the blank costs more than the serializer does.
 inline constexpr size_t largest_value_list = 4096;
+// Each thread keeps this many formats of cuvarargs_push_format parsed.
+inline constexpr size_t remembered_formats = 64;
 
 // ---- Reading ----
 
@@ -53,6 +55,8 @@ inline constexpr size_t largest_cached_block = 2 << 20;
 // The most device memory that lies idle in cached blocks, and in CUDA's pool.
 inline constexpr size_t cached_block_bytes = 64 << 20;
 inline constexpr size_t spare_pool_bytes = 256 << 20;
+// The driver takes this much from pageable memory at once, and sooner than through a pinned block.
+inline constexpr size_t largest_unstaged_copy = 256;
 // Asking after finished work keeps the same few blocks in use, and so in the CPU's cache. But it
 // costs a short list a thirtieth of its launch, so those ask at every eighth.
 inline constexpr size_t largest_lazy_list = 128 << 10;
@@ -72,8 +76,10 @@ inline constexpr size_t remembered_batches = 8;
 inline constexpr size_t map_words_for_each_array = 32;
 // A kernel copies an item of up to this size. A larger one would fill its registers.
 inline constexpr size_t largest_copied_item = 64;
-// One block adds up all of a result's chunks, so it is as large as a block can be.
+// One block adds up all of a result's chunks, so it is as large as a block can be; but with a
+// result for each item, large blocks would take several waves.
 inline constexpr u32 finishing_threads = 1024;
+inline constexpr u32 finishing_threads_for_each = 256;
 // Where arrays are contiguous along different dimensions, a chunk is a tile of at most this width
 // and height, so that it uses each line of memory that it fetches.
 inline constexpr size_t tile_width = 16;

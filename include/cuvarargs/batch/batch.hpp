@@ -1,6 +1,7 @@
 // Any number of tensors, as a table for one launch. apply.cuh and transform_reduce.cuh run over it.
 #pragma once
 
+#include <cuvarargs/batch/dense_views.hpp>
 #include <cuvarargs/batch/item_format.hpp>
 #include <cuvarargs/launch/resident.hpp>
 #include <cuvarargs/list/batch_table.hpp>
@@ -36,9 +37,13 @@ class typed_batch<batch_item<field<Indices, Stored>...>, Columns...> {
   // pair up by their indices. An optional_column takes nullptr or an empty optional too.
   template <typename... Views, typename = std::enable_if_t<sizeof...(Views) == sizeof...(Stored)>>
   void add(Views&&... views) {
-    serializer row;
-    (push_column<Indices, Stored>(row, std::forward<Views>(views)), ...);
-    table_.add(item_format<true, Columns...>(), row.seal());
+    if constexpr ((may_be_dense<column_at<Indices>, Views>() && ...)) {
+      dense_views found;
+      const std::tuple<Stored...> values{found.take<column_at<Indices>>(views)...};
+      if (found.agree())
+        return std::apply([&](auto&... each) { add(found.length(), each...); }, values);
+    }
+    add_any(std::forward<Views>(views)...);
   }
 
   // Keeps the memory.
@@ -70,6 +75,13 @@ class typed_batch<batch_item<field<Indices, Stored>...>, Columns...> {
     list table;
     list reordered;
   };
+
+  template <typename... Views>
+  void add_any(Views&&... views) {
+    serializer row;
+    (push_column<Indices, Stored>(row, std::forward<Views>(views)), ...);
+    table_.add(item_format<true, Columns...>(), row.seal());
+  }
 
   template <size_t Index, typename Value>
   void check_stored([[maybe_unused]] size_t length, [[maybe_unused]] const Value& value) const {

@@ -23,25 +23,26 @@ struct reduction {
   __device__ T initial() const { return start; }
 };
 
-template <typename T, typename Reduction, template <typename...> class Batch, typename... Columns>
+template <bool IsEach, typename T, typename Reduction, template <typename...> class Batch,
+          typename... Columns>
 CUVARARGS_LOCAL void reduce(const Reduction& how, const Batch<Columns...>& tensors, T* out,
-                            bool is_each, any_stream stream) {
+                            any_stream stream) {
   using table = table_parameter<Reduction, is_kept<Batch<Columns...>>, item_of<Columns...>>;
   const item_range all = tensors.all();
-  require_data(4, out, is_each ? all.items : 1, alignof(T));
+  require_data(4, out, IsEach ? all.items : 1, alignof(T));
   const auto first = [&](void* scratch) {
     cuvarargs::launch(&reduce_chunks<T, Reduction, table, Columns...>,
-                      {all.blocks(), chunk_threads, 0, stream}, how, is_each ? out : nullptr,
+                      {all.blocks(), chunk_threads, 0, stream}, how, IsEach ? out : nullptr,
                       scratch, all, tensors.table());
   };
   const auto finish = [&](void* scratch, u32 blocks) {
-    cudaLaunchConfig_t where = config{blocks, tuning::finishing_threads, 0, stream}.get();
+    cudaLaunchConfig_t where = config{blocks, finishing_threads(IsEach), 0, stream}.get();
     check(status_of(
-        cudaLaunchKernelEx(&where, finish_reduction<T, Reduction>, how, out, scratch, all, is_each),
+        cudaLaunchKernelEx(&where, finish_reduction<T, Reduction, IsEach>, how, out, scratch, all),
         stream.architectures()));
   };
   check_in_context(
-      [&] { return run_reduction(all, is_each, sizeof(partial<T>), stream.get(), first, finish); });
+      [&] { return run_reduction(all, IsEach, sizeof(partial<T>), stream.get(), first, finish); });
 }
 
 }  // namespace detail
@@ -57,8 +58,8 @@ template <typename Transform, typename Combine, typename T, template <typename..
 CUVARARGS_LOCAL void transform_reduce(const Transform& transform, const Combine& combine, T initial,
                                       const Batch<Columns...>& tensors,
                                       detail::choose<true, T, T>* result, any_stream stream = {}) {
-  detail::reduce(detail::reduction<Transform, Combine, T>{transform, combine, initial}, tensors,
-                 result, false, stream);
+  detail::reduce<false>(detail::reduction<Transform, Combine, T>{transform, combine, initial},
+                        tensors, result, stream);
 }
 
 // One for each item.
@@ -68,8 +69,8 @@ CUVARARGS_LOCAL void transform_reduce_each(const Transform& transform, const Com
                                            T initial, const Batch<Columns...>& tensors,
                                            detail::choose<true, T, T>* results,
                                            any_stream stream = {}) {
-  detail::reduce(detail::reduction<Transform, Combine, T>{transform, combine, initial}, tensors,
-                 results, true, stream);
+  detail::reduce<true>(detail::reduction<Transform, Combine, T>{transform, combine, initial},
+                       tensors, results, stream);
 }
 
 }  // namespace cuvarargs

@@ -43,14 +43,16 @@ class item_table {
     const auto long_items = static_cast<u32>(long_items_.size());
     const auto long_items_offset = static_cast<u32>(
         items_offset(static_cast<u32>(format_->item_size)) + round_up(items_.size(), 16));
-    return {0,
-            size(),
-            0,
-            static_cast<u32>(further_chunks()),
-            long_items_offset,
-            long_items,
-            long_items_offset + 16 * long_items,
-            0};
+    return {
+        0,
+        size(),
+        0,
+        static_cast<u32>(further_chunks()),
+        long_items_offset,
+        long_items,
+        long_items_offset + 16 * long_items,
+        0,
+        static_cast<float>(long_items) / static_cast<float>(std::max<u64>(further_chunks(), 1))};
   }
 
   u64 length(u32 index) const {

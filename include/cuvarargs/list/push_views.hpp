@@ -213,6 +213,13 @@ inline void push_copy(serializer& list, u64 element, const void* data, const sha
                       {offset, length | CUVARARGS_IN_LIST});
 }
 
+// memcpy, with no call for the usual sizes.
+inline void copy_value(void* target, const void* source, size_t size) {
+  size == 4   ? std::memcpy(target, source, 4)
+  : size == 8 ? std::memcpy(target, source, 8)
+              : std::memcpy(target, source, size);
+}
+
 // For a type that is a number only at run time.
 inline void push_value(serializer& list, u64 type, const void* value) {
   if (is_tensor_map(type) && list.format_version() > 1) {
@@ -221,7 +228,7 @@ inline void push_value(serializer& list, u64 type, const void* value) {
   }
   const u32 size = value_size(type);
   auto* slot = static_cast<u8*>(list.push_slot(type, size));
-  std::memcpy(slot, value, size);
+  copy_value(slot, value, size);
   normalize_bools(type, slot, size);
 }
 
