@@ -126,6 +126,7 @@ def lists(
     for x, y in zip(xs, ys, strict=True):
         x.grad = y
     bound = axpy.bind(xs, ys)
+    calls = {3: 100, 1000: 10}.get(len(xs), 3)
     ours, fused = ClippedAdamW(xs), torch.optim.AdamW(xs, fused=True)
 
     def clip_all() -> None:
@@ -160,7 +161,7 @@ def lists(
     ]
     for what, small_target, own, name, theirs in races:
         target = {"1000 x 1K": small_target, "ResNet-50": 1.0, "GPT-2 small": 1.0}.get(shape, 0)
-        yield race(f"{what}, {shape}", target, own, name, theirs, 100 if len(xs) == 3 else 3)
+        yield race(f"{what}, {shape}", target, own, name, theirs, calls)
     if shape == "1000 x 1K":
         arrays = [[cupy.from_dlpack(each) for each in own] for own in (xs, ys)]
         yield race(

@@ -4,8 +4,6 @@
 using bench::compare;
 using cuvarargs::detail::check;
 
-namespace {
-
 // Through C++. `Kernel` is nvcc's, or a program.
 template <typename Kernel>
 class cpp_interface {
@@ -39,6 +37,8 @@ class cpp_interface {
   cuvarargs::resident kept_ = upload(list_, source_.stream);
   cuvarargs::live_list live_{list_, source_.stream};
 };
+
+namespace {
 
 class c_list {
  public:

@@ -118,10 +118,11 @@ def stream_handle(stream: Any) -> int:
     raise refusal(f"`stream` is a framework's stream, and this is {type(stream).__name__}")
 
 
-def ambient_stream() -> int:
+def ambient_stream(device: int) -> int:
     """For a call with no array: PyTorch's current stream, or else CuPy's."""
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-    stream = torch.cuda.current_stream().cuda_stream if torch and torch.cuda.is_initialized() else 0
+    # torch.cuda.current_stream() takes as long as a launch.
+    stream = torch and torch.cuda.is_initialized() and torch._C._cuda_getCurrentRawStream(device)
     return int(stream or (cupy.cuda.get_current_stream().ptr if cupy else 0))
 
 

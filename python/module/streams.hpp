@@ -162,7 +162,7 @@ void submit(usage& used, std::optional<CUstream> chosen, const Queue& queue) {
     first = first.value_or(current);
     has_other_allocator |= source.type->by > protocol::cupy;
   }
-  CUstream stream = first ? *first : stream_from(helper("ambient_stream")());
+  CUstream stream = first ? *first : stream_from(helper("ambient_stream")(here.device()));
 
   const auto captured = std::find_if(others.begin(), others.end(), is_capturing);
   if (captured != others.end() && !is_capturing(stream)) {

@@ -57,15 +57,19 @@ struct in_place : element_function<Function, Columns...> {
                 "cuvarargs: a mixed column's elements are converted, so call apply_on_copies");
   static constexpr u32 most_threads = tuning::in_place_threads_in_small_grid;
 
-  __device__ void dense(const item_range& range, const chunk& at, const part<Columns>&... parts) {
+  // The parts move on with the thread, since an index beside them would take twice the registers.
+  __device__ void dense(const item_range& range, const chunk& at, part<Columns>... parts) {
+    (parts.skip(threadIdx.x), ...);
     CUVARARGS_UNROLL(1)
-    for (u32 first = 0; first + threadIdx.x < at.length; first += blockDim.x) {
-      const u32 window = tuning::prefetched_turns * blockDim.x;  // a power of two
-      if (range.prefetches != 0 && (first & (window - 1)) == 0) {
-        (prefetch(parts, first, min(at.length, first + window)), ...);
+    for (auto left = static_cast<int>(at.length - threadIdx.x); left > 0;) {
+      const int window = static_cast<int>(tuning::prefetched_turns * blockDim.x);
+      if (range.prefetches != 0) (prefetch(parts, min(left + threadIdx.x, window)), ...);
+      CUVARARGS_UNROLL(1)
+      for (const int later = max(left - window, 0); left > later;
+           left -= static_cast<int>(blockDim.x)) {
+        this->call_at(dense_chunk{}.locate<1>(0, 0), indices_below<sizeof...(Columns)>{}, parts...);
+        (parts.skip(blockDim.x), ...);
       }
-      this->call_at(dense_chunk{}.locate<1>(first + threadIdx.x, 0),
-                    indices_below<sizeof...(Columns)>{}, parts...);
     }
   }
 
@@ -74,17 +78,17 @@ struct in_place : element_function<Function, Columns...> {
     this->call_in_place(layout, 0, length, parts...);
   }
 
+  // Of `count` elements from the block's first thread's on, a line for each thread.
   // A sole written column of wide elements may well never be read, and gains little if it is.
   template <typename Column>
   __device__ static void prefetch([[maybe_unused]] const part<Column>& array,
-                                  [[maybe_unused]] u32 first, [[maybe_unused]] u32 end) {
+                                  [[maybe_unused]] u32 count) {
     constexpr u32 size = item_bytes<Column>;
     constexpr u32 written = (0 + ... + (column<Columns>::is_written ? 1 : 0));
     if constexpr (size != 0 && size <= 16 &&
                   (!column<Column>::is_written || written > 1 || size < 4)) {
-      const u32 offset = first * size + 128 * threadIdx.x;
-      if (offset < end * size && array.is_present()) {
-        asm volatile("prefetch.L2 [%0];" : : "l"(array.address() + offset));
+      if (128 * threadIdx.x < count * size && array.is_present()) {
+        asm volatile("prefetch.L2 [%0];" : : "l"(array.address() + u64{128 - size} * threadIdx.x));
       }
     }
   }
