@@ -41,6 +41,17 @@ TEST_CASE_FIXTURE(rig, "a graph that was captured once sees each set and assign"
   });
 }
 
+TEST_CASE_FIXTURE(rig, "short copies behind a stall return at once, and keep their own values") {
+  live_list state{marked(0), b};
+  beside_a_stall([&] {
+    for (int step = 1; step < 200; ++step) {
+      step % 2 == 0 ? state.set("mark", step, b) : state.assign(marked(step), b);
+      b.launch(state), b.expect(step, step - 1 + step % 2);
+    }
+    a.launch(upload(marked(7), a)), a.expect(7);
+  });
+}
+
 TEST_CASE_FIXTURE(rig, "a live list's count, pointers and lengths change under a declared group") {
   load(add_up);
   const device_array<int> digits{std::vector{1, 2, 3, 4}};

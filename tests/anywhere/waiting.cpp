@@ -150,3 +150,11 @@ TEST_CASE_FIXTURE(rig, "C9: a resident that replaces another takes over its slab
   }
   CHECK(cuvarargs::memory_usage().device_in_use == 0);
 }
+
+TEST_CASE_FIXTURE(rig, "a graph holds a slab that was filled under its capture, launched or not") {
+  const owned_executable graph = instantiate(capture(a, [&] {
+    CHECK(upload(marked(1), shared_slab, a).placement() == cuvarargs::placement::constant_slab);
+    a.launch(marked(3));
+  }));
+  CHECK(upload(marked(2), shared_slab, a).placement() == cuvarargs::placement::device_buffer);
+}

@@ -84,6 +84,8 @@ TEST_CASE("a missing NVRTC has its own message") {
   setenv("CUVARARGS_NVRTC", "/nowhere/libnvrtc.so", 1);
   const program lazy{plain, "k"};
   CHECK_REFUSED(NO_COMPILER, "/nowhere/libnvrtc.so cannot be loaded", lazy.compile(80, {}));
+  setenv("CUVARARGS_NVRTC", "libm.so.6", 1);
+  CHECK_REFUSED(NO_COMPILER, "NVRTC lacks nvrtcVersion", lazy.compile(80, {}));
   unsetenv("CUVARARGS_NVRTC");
 }
 
@@ -149,6 +151,15 @@ TEST_CASE_FIXTURE(scratch, "the disk cache keeps to its limit, and may be off or
   CHECK_NOTHROW(compile(6));
 }
 
+TEST_CASE_FIXTURE(scratch, "the disk cache is under the home folder unless another is named") {
+  CHECK(succeeds_in_children(1, [&] {
+    setenv("XDG_CACHE_HOME", "relative", 1), setenv("HOME", root.c_str(), 1);
+    compile(1);
+  }));
+  cache = root / ".cache" / "cuvarargs" / "programs";
+  CHECK(entries().size() == 1);
+}
+
 TEST_CASE_FIXTURE(scratch, "a header that changes, at any depth, is compiled again") {
   fs::create_directory(root / "inner");
   std::ofstream{root / "inner" / "outer.h"} << "  # include \"value.h\"\n";
@@ -197,6 +208,35 @@ TEST_CASE("a name is known to the compiler in a template's condition too") {
                      "k<cuvarargs::varargs<>>"};
   CHECK_REFUSED(TYPE_MISMATCH, "expected int, found float",
                 asks.compile(80, list{}.push(named("rate", 1.0F))));
+}
+
+TEST_CASE("a refused layout names a struct that only the source has, and leaves its place") {
+  const program reads{R"(#include <cuvarargs/reader_core.cuh>
+    struct only_here { int value; };
+    __global__ void k(int* out, const __grid_constant__ cuvarargs::varargs<> given) {
+      cuvarargs::varargs_reader reader{given};
+      *out = reader.size() == 1 ? reader.next<only_here>().value : 0;
+    })",
+                      "k",
+                      {{}, {}, {}, 1}};
+  CHECK_REFUSED(TYPE_MISMATCH, "expected only_here, found int", reads.compile(80, list{}.push(1)));
+  reads.compile(80, list{}.push(1, 2));
+  CHECK(reads.specialisations() == 1);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "a kernel that was compiled for its list gets that list's text") {
+  void (*search)(bool*, cuvarargs::varargs<>) = [](bool* out, const cuvarargs::varargs<> given) {
+    *out = memmem(&given, 128, "needle", 6) != nullptr;
+  };
+  simulated::define_kernel(search, "search");
+  const program kernel{R"(#include <cuvarargs/reader_core.cuh>
+    extern "C" __global__ void search(bool*, const __grid_constant__ cuvarargs::varargs<>) {})",
+                       "search"};
+  bool is_found = false;
+  cuvarargs::launch(kernel, {1, 1}, &is_found, "needle");
+  simulated::finish();
+  CHECK(kernel.specialisations() == 1);
+  CHECK(is_found);
 }
 
 TEST_CASE("braces of inline assembly do not hide that a kernel returns") {

@@ -134,3 +134,26 @@ TEST_CASE("row-major views give the items and the refusals that other dense ones
   CHECK_REFUSED(NOT_DEVICE_ACCESSIBLE, "host memory", quick.add(span{base, 6}, copied, 0));
   CHECK(same(quick, slow));
 }
+
+TEST_CASE("an element_index takes no view, and a mixed column from C takes each of its types") {
+  cuvarargs::batch<cuvarargs::element_index, float*> indexed;
+  indexed.add(matrix{base, {2, 3}, {4, 8}});
+  CHECK(indexed.first_strided() == 0);
+
+  const auto narrow = batch_of("mixed<float, __half>");
+  const auto add = [&](const char* type, long long size) {
+    item{}.push({type, 0, {4}, {size}}, reinterpret_cast<char*>(base)).add_to(narrow.get());
+  };
+  CHECK_NOTHROW(add("__half", 2));
+  CHECK_THROWS_WITH(add("double", 8), doctest::Contains("float or __half"));
+}
+
+TEST_CASE("a reduction of no items still writes its one result, and none for each") {
+  for (const bool is_each : {false, true}) {
+    unsigned blocks = 0;
+    cuvarargs::detail::run_reduction(
+        {}, is_each, 8, nullptr, [](void* /*scratch*/) { FAIL("no items"); },
+        [&](void* /*scratch*/, unsigned own) { blocks += own; });
+    CHECK(blocks == (is_each ? 0 : 1));
+  }
+}

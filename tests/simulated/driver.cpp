@@ -370,9 +370,11 @@ CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
 CUresult cuGraphDestroyNode(CUgraphNode node) {
   return call(plain, [&] { node->run = [] {}; });
 }
-CUresult cuGraphKernelNodeSetAttribute(CUgraphNode /*node*/, CUkernelNodeAttrID /*which*/,
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode /*node*/, CUkernelNodeAttrID which,
                                        const CUkernelNodeAttrValue* /*value*/) {
-  return call(plain, [] {});
+  return call(plain, [&] {
+    return which == CU_LAUNCH_ATTRIBUTE_IGNORE ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+  });
 }
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec graph, CUgraphNode node,
                                         const CUDA_KERNEL_NODE_PARAMS* given) {

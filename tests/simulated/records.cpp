@@ -200,3 +200,21 @@ TEST_CASE_FIXTURE(fresh_devices, "set takes a field's name") {
   CHECK_REFUSED(INVALID_ARGUMENT, "an earlier record has that field", values.set("start", 1.0));
   CHECK(checksum(varargs_reader{values}.next<record<model>>()) == 79);
 }
+
+struct only_on_device {
+  int value;
+};
+CUVARARGS_FIELDS(only_on_device, value);
+
+TEST_CASE("a kernel's fault names a record that the host has never seen") {
+  using unseen = record<only_on_device>;
+  cuvarargs_fault fault{CUVARARGS_TYPE_MISMATCH,
+                        0,
+                        cuvarargs::detail::codec<unseen>::type,
+                        cuvarargs::type_of<int>,
+                        {}};
+  const cuvarargs::text spelled = cuvarargs::detail::struct_spelling<unseen>();
+  std::copy(spelled.begin(), spelled.end(), fault.text);
+  CHECK_REFUSED(TYPE_MISMATCH, "expected record<only_on_device>, found int",
+                cuvarargs::detail::check(cuvarargs_explain_fault(&fault)));
+}

@@ -171,3 +171,15 @@ TEST_CASE("threads may share a const list") {
   }
   for (std::future<int>& sum : sums) CHECK(sum.get() == 4999 + 10000);
 }
+
+TEST_CASE_FIXTURE(fresh_devices, "a node passes over an attribute that is to be ignored") {
+  const cuvarargs::list values = list_of(8, 1);
+  cudaLaunchAttribute ignored{};
+  const cudaLaunchConfig_t where{1, 1, 0, nullptr, &ignored, 1};
+  CUgraph graph = simulated::create_graph();
+  cuvarargs::add_kernel_node(graph, {}, verify, where, &counts, hash_of(values), values);
+  simulated::replay(graph, stream);
+  simulated::finish();
+  simulated::destroy(graph);
+  CHECK(counts.right == 1);
+}
