@@ -10,6 +10,7 @@
 
 namespace {
 
+const char* current_group = "";
 std::vector<std::string> json_rows;
 std::vector<std::string> json_figures;
 
@@ -68,8 +69,8 @@ void bench::compare(const std::string& what, double target, const method& how,
                                contenders[best].registers, contenders[0].stack));
   std::fflush(stdout);
   json_rows.push_back(fmt::format(
-      R"(  {{"what": {:?}, "unit": "{}", "rounds": {}, "ratio": {:.3f}, "target": {}, "contenders": [{}]}})",
-      what, how.unit, how.rounds, ratio,
+      R"(  {{"group": "{}", "what": {:?}, "unit": "{}", "rounds": {}, "ratio": {:.3f}, "target": {}, "contenders": [{}]}})",
+      current_group, what, how.unit, how.rounds, ratio,
       target == no_target ? "null" : fmt::format("{:.3f}", target), fmt::join(json, ", ")));
 }
 
@@ -104,6 +105,7 @@ std::function<double(const bench::action&)> bench::on_host(int calls) {
 int main(int argc, char** argv) try {
   const std::vector<std::string> wanted(argv + std::min(argc, 2), argv + argc);
   const auto run = [&](const char* name, void (*group)()) {
+    current_group = name;
     if (wanted.empty() || std::count(wanted.begin(), wanted.end(), name) != 0) group();
   };
   fmt::print("{:<52} {:>15} {:>15} {:>6} {:<11} {}\n", "", "ours", "best other", "ratio", "at most",

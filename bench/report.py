@@ -2,6 +2,7 @@
 
 import html
 import json
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -10,22 +11,37 @@ ROOT = Path(__file__).resolve().parents[1]
 Row = dict[str, Any]
 
 CHARTED = (
-    "axpy, 10000 x 1K, or 64 a launch",
-    "axpy, 10000 x 1K, or large tables",
-    "launch of 64 B",
+    "launch 8 ints, C++",
     "launch of 1 MB",
-    "call with 8 parameters",
-    "sum of 64 x 4M, rest, inline",
+    "sum of 64 x 64K, for_each, once and varargs",
     "program, hash of 32 x 64K",
+    "program, expression of 16 x 4M",
+    "axpy, 1000 x 1K",
+    "axpy, GPT-2 small",
+    "a step of 100 kernels with one new value, host",
+    "a step of 100 kernels with one new value, wall",
 )
-WORST_CHARTED = 5
+HEADLINES = {
+    "norms of 1,000 small tensors": "norms, 1000 x 1K",
+    "`x += a * y` over them": "add, 1000 x 1K",
+    "the same, with the lists given beforehand to `bind`": "add, bound, 1000 x 1K",
+    "the same, transposed": "add, transposed, 1000 x 1K",
+    "clipping ResNet-50's gradients": "clipping, ResNet-50",
+    "a launch with 32 tensors": "launch of 32 tensors",
+}
 PLACEMENT = re.compile("or a buffer|a new list of")
-NOT_TIME = re.compile("memory for each")
+NOT_AGAINST_HAND = re.compile(
+    f"{PLACEMENT.pattern}|memory for each|, each$|50K|one strided|million"
+)
 
 
 def results(name: str) -> Row:
     loaded: Row = json.loads((ROOT / "bench" / "results" / f"{name}.json").read_text())
     return loaded
+
+
+def ratio_of(row: Row) -> float:
+    return float(row["ratio"])
 
 
 def label(what: str) -> str:
@@ -42,52 +58,58 @@ def figure(contender: Row, unit: str) -> str:
 def table(rows: list[Row]) -> str:
     lines = [["what", "ours", "best other", "which", "ratio"]]
     lines.append(["---"] * len(lines[0]))
-    for row in rows:
+    for row in sorted(rows, key=ratio_of, reverse=True):
         ours, *others = row["contenders"]
         best = min(others, key=lambda each: each["median"])
         figures = [figure(each, row["unit"]) for each in (ours, best)]
-        cells = [label(row["what"]), *figures, best["name"], f"{row['ratio']:.3f}"]
+        cells = [
+            label(row["what"]),
+            *figures,
+            best["name"],
+            f"{row['ratio']:.{2 if row['ratio'] > 0.1 else 3}f}",
+        ]
         lines.append(cells)
     escaped = ([cell.replace("<", "&lt;") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
 
 
-def chart(ratios: dict[str, float], card: str) -> str:
-    """Some common rows and the worst ones, from best to worst."""
-    worst = sorted(ratios, key=ratios.__getitem__)[-WORST_CHARTED:]
-    charted = sorted({*CHARTED, *worst}, key=ratios.__getitem__)
-    left, scale, height = 330, round(360 / ratios[worst[-1]]), 24 * len(charted) + 56
+def chart(groups: dict[str, list[Row]], card: str) -> str:
+    """Some common rows and each group's worst, on a logarithmic scale."""
+    ratios = {}
+    for rows in groups.values():
+        timed = [row for row in rows if not NOT_AGAINST_HAND.search(row["what"])]
+        for row in timed:
+            if row["what"] in CHARTED or row is max(timed, key=ratio_of):
+                ratios[row["what"]] = ratio_of(row)
+    one, decade, height = 490, 100, 24 * len(ratios) + 56
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" '
         'font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>',
-        f'<text x="10" y="20" font-weight="bold">Time over the hand-written code\'s, on an {card}'
-        "; shorter is faster</text>",
+        f'<text x="10" y="20" font-weight="bold">Time over the best hand-written code\'s, on an '
+        f"{card}: common rows, and each group's worst</text>",
     ]
-    for line, what in enumerate(charted):
-        y, width, name = 36 + 24 * line, scale * ratios[what], html.escape(label(what))
+    for line, what in enumerate(sorted(ratios, key=ratios.__getitem__)):
+        y, reach = 36 + 24 * line, round(decade * math.log10(ratios[what]))
         parts.append(
-            f'<text x="{left - 8}" y="{y + 13}" text-anchor="end">{name}</text>'
-            f'<rect x="{left}" y="{y}" width="{width:.0f}" height="17" fill="#4878a8"/>'
+            f'<text x="385" y="{y + 13}" text-anchor="end">{html.escape(label(what))}</text>'
+            f'<rect x="{one + min(reach, 0)}" y="{y}" width="{abs(reach)}" height="17" '
+            f'fill="{"#4878a8" if reach < 0 else "#c8703c"}"/>'
             f'<text x="730" y="{y + 13}" text-anchor="end">{ratios[what]:.2f}</text>'
         )
-    parts.append(
-        f'<path d="M{left + scale} 30V{height - 20}" stroke="black"/>'
-        f'<text x="{left + scale}" y="{height - 6}" text-anchor="middle">1</text></svg>\n'
-    )
-    return "\n".join(parts)
+    parts += [
+        f'<text x="{one + decade * power}" y="{height - 6}" text-anchor="middle">{10**power}</text>'
+        for power in range(-1, 3)
+    ]
+    return "\n".join([*parts, f'<path d="M{one} 30V{height - 20}" stroke="black"/></svg>\n'])
 
 
 def headline(rows: list[Row]) -> str:
-    ratios = {row["what"]: f"{row['ratio']:.2f}" for row in rows}
-    return (
-        f"From Python, norms of 1,000 small tensors take {ratios['GPU time: norms, 1000 x 1K']} of "
-        f"PyTorch's GPU time and {ratios['norms, 1000 x 1K']} of its wall\ntime, and `x += a * y` "
-        f"over transposed ones {ratios['add, transposed, 1000 x 1K']} of its wall time. Over "
-        f"contiguous ones that takes\n{ratios['add, 1000 x 1K']} times the wall time of "
-        f"`_foreach_add_`, or {ratios['add, bound, 1000 x 1K']} once they are bound, as asking "
-        "PyTorch about\neach tensor dominates. "
-        "[The benchmarks](docs/benchmarks.md) give every figure."
-    )
+    named = {row["what"]: row for row in rows}
+    lines = [
+        f"| {words} | `{named[what]['contenders'][1]['name']}` | {named[what]['ratio']:.2f} |"
+        for words, what in HEADLINES.items()
+    ]
+    return "\n".join(["| from Python | against | ratio of wall time |", "|---|---|---|", *lines])
 
 
 def figures(rows: list[Row]) -> str:
@@ -107,16 +129,17 @@ def fill(page: str, **sections: str) -> None:
 
 def main() -> None:
     ours, torch = results("benchmarks"), results("from_python")
-    against_hand = [row for row in ours["rows"] if not PLACEMENT.search(row["what"])]
-    ratios = {row["what"]: row["ratio"] for row in against_hand if not NOT_TIME.search(row["what"])}
-    (ROOT / "docs" / "ratios.svg").write_text(chart(ratios, ours["card"]))
+    groups: dict[str, list[Row]] = {}
+    for row in ours["rows"]:
+        group = "placements" if PLACEMENT.search(row["what"]) else row["group"]
+        groups.setdefault(group, []).append(row)
+    (ROOT / "docs" / "ratios.svg").write_text(chart(groups, ours["card"]))
     fill("README.md", headline=headline(torch["rows"]))
     fill(
         "docs/benchmarks.md",
         card=f"The card is an {ours['card']}, with CUDA {ours['cuda'] // 1000}."
         f"{ours['cuda'] % 1000 // 10} and PyTorch {torch['torch']}.",
-        ours=table(against_hand),
-        placements=table([row for row in ours["rows"] if PLACEMENT.search(row["what"])]),
+        **{group: table(rows) for group, rows in groups.items()},
         figures=figures(ours["figures"]),
         torch=f"{table(torch['rows'])}\n\n`import cuvarargs` takes {torch['import_ms']} ms. "
         f"The card is an {torch['card']}.",

@@ -1,4 +1,4 @@
-"""The manual's code is the examples' code, and it names all of the C ABI."""
+"""The manual's code is the examples' code, and what it names exists."""
 
 import re
 from pathlib import Path
@@ -24,3 +24,13 @@ for name in re.findall(r"\b(cuvarargs_\w+)\(", (root / "include/cuvarargs/c/abi.
 statuses = (root / "device/cuvarargs/format/status.h").read_text()
 for name, number in re.findall(r"CUVARARGS_(\w+) = (\d+)", statuses):
     assert f"| `{name}` | {number} |" in pages[root / "docs" / "errors.md"], name
+
+tests = [path for path in root.glob("tests/**/*") if path.suffix in (".cu", ".cpp", ".py")]
+all_tests = "".join(path.read_text() for path in tests)
+for guards in re.findall(r"\| ([^|]*) \|\n", pages[root / "docs" / "architecture.md"]):
+    for name in re.findall(r'"([^"]{12,})"', guards):
+        assert name in all_tests, f"architecture.md names a test that is gone: {name}"
+
+version = re.findall(r"  version: '(.*)'", (root / "meson.build").read_text())[0]
+assert f"version: {version}\n" in (root / "packaging/conda/recipe.yaml").read_text()
+assert f"## {version}\n" in (root / "CHANGELOG.md").read_text()
