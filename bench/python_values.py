@@ -46,6 +46,10 @@ def values() -> Iterator[Row]:
             assert out.item() == 3, what
         return race(what, 1.10, ours, "RawKernel", theirs, calls)
 
+    def set_and_launch(given: cv.List | cv.LiveList) -> None:
+        given.set("a", 1.0)
+        by_name[1, 1](out, given)
+
     one, two = np.float32(1), np.float32(2)
     floats = raw("float a, float b", "a + b")
     two_floats = by_hand(floats, lambda: (one, two))
@@ -57,11 +61,12 @@ def values() -> Iterator[Row]:
     ready = cv.List(a=one, b=two)
     yield row(
         "set one and launch a List",
-        lambda: (ready.set("a", 1.0), by_name[1, 1](out, ready)),
+        lambda: set_and_launch(ready),
         by_hand(floats, lambda: (np.float32(1.0), two)),
     )
 
-    side, cupy_side = torch.cuda.Stream(), cupy.cuda.Stream(non_blocking=True)
+    side = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    cupy_side = cupy.cuda.Stream(non_blocking=True)
     yield row(
         "launch on a chosen stream",
         lambda: checked[1, 1, 0, side](out, 1.0, 2.0),
@@ -102,6 +107,6 @@ def values() -> Iterator[Row]:
     live, head, first = cv.LiveList(ready), table[:1], np.ones(1, "f")
     yield row(
         "set one and launch a LiveList",
-        lambda: (live.set("a", 1.0), by_name[1, 1](out, live)),
+        lambda: set_and_launch(live),
         by_hand(raw("const float* a", "*a + 2"), lambda: (head.set(first) or head,)),
     )

@@ -29,7 +29,7 @@ std::optional<u64> number_in(std::string_view operand) {
 // Inline assembly may have braces of its own, at the start of a line too.
 std::string_view through_closing_brace(std::string_view text) {
   size_t at = 0;
-  for (int depth = 0; at != text.size() && !(text[at] == '}' && --depth == 0); ++at)
+  for (int depth = 0; at != text.size() && (text[at] != '}' || --depth != 0); ++at)
     depth += text[at] == '{' ? 1 : 0;
   return text.substr(0, at);
 }

@@ -1,7 +1,9 @@
 """What the module asks about other packages' objects. It imports none that is not loaded yet."""
 
 import dataclasses
+import gc
 import sys
+import weakref
 from typing import Any
 
 from ._functors import refusal
@@ -67,6 +69,12 @@ def describe_dtype(dtype: Any) -> tuple[str | None, int, int, bool]:
     if dtype.name not in C_TYPES:
         raise refusal(f"a list cannot hold NumPy's dtype {dtype}")
     return C_TYPES[dtype.name], dtype.itemsize, 1, False
+
+
+def streams_served(pool: Any) -> dict[int, object]:
+    """A CuPy pool's own table of them, if that has the default one. `pool` is a weakref."""
+    held = gc.get_referents(pool()) if isinstance(pool, weakref.ref) else []
+    return next((each for each in held if isinstance(each, dict) and 0 in each), {})
 
 
 def read_interface(array: Any) -> tuple[object, ...]:

@@ -68,6 +68,11 @@ inline const array_type& array_type_of(nb::handle value) {
 
 using array = described_array;
 
+struct array_origin {
+  CUstream stream = nullptr;          // that its interface names
+  bool is_of_default_stream = false;  // its memory is known to be reused only on that one
+};
+
 inline u64 count_of(const array& given) { return element_count(given.view); }
 
 inline bool is_dense(const array& given) {
@@ -151,8 +156,20 @@ inline array read_strided(nb::handle dtype, nb::handle address, nb::handle exten
           false};
 }
 
-inline array read_cupy(nb::handle value) {
+// False if in doubt. CuPy tells only which streams its pool has served.
+inline bool is_of_default_stream(nb::handle memory) {
+  static auto& last = *new std::pair<nb::object, nb::object>;
+  const nb::object pool =
+      nb::getattr(memory.attr(CUVARARGS_NAME("mem")), CUVARARGS_NAME("pool"), nb::none());
+  if (!last.first.is(pool)) {
+    const auto forgotten = std::exchange(last, {pool, helper("streams_served")(pool)});
+  }
+  return last.first.is(pool) && nb::len(last.second) == 1;
+}
+
+inline array read_cupy(nb::handle value, array_origin& origin) {
   const nb::object memory = value.attr(CUVARARGS_NAME("data"));
+  origin.is_of_default_stream = is_of_default_stream(memory);
   array found =
       read_strided(value.attr(CUVARARGS_NAME("dtype")), memory.attr(CUVARARGS_NAME("ptr")),
                    value.attr(CUVARARGS_NAME("shape")), value.attr(CUVARARGS_NAME("strides")));
@@ -161,11 +178,11 @@ inline array read_cupy(nb::handle value) {
   return found;
 }
 
-inline array read_interface(nb::handle value, CUstream& named) {
+inline array read_interface(nb::handle value, array_origin& origin) {
   const nb::tuple facts{helper("read_interface")(value)};
   array found = read_strided(facts[0], facts[1], facts[2], facts[3]);
   found.element.read_only = nb::cast<bool>(facts[4]);
-  named = reinterpret_cast<CUstream>(nb::cast<u64>(facts[5]));
+  origin.stream = reinterpret_cast<CUstream>(nb::cast<u64>(facts[5]));
   return found;
 }
 
@@ -207,8 +224,7 @@ inline array read_dlpack(nb::handle value, bool is_read_only) {
                            is_read_only || (managed->flags & dlpack::read_only) != 0);
 }
 
-// `named` gets the stream that its interface names, if any.
-inline array read_array(nb::handle value, const array_type& type, CUstream& named) {
+inline array read_array(nb::handle value, const array_type& type, array_origin& origin) {
   switch (type.by) {
     case protocol::exchange: {
       lib::dl_tensor tensor{};
@@ -219,12 +235,12 @@ inline array read_array(nb::handle value, const array_type& type, CUstream& name
       }
       return describe_dltensor(no_list(), tensor, type.is_read_only);
     }
-    case protocol::cupy: return read_cupy(value);
+    case protocol::cupy: return read_cupy(value, origin);
     case protocol::dlpack: return read_dlpack(value, type.is_read_only);
     case protocol::none:
       fail(CUVARARGS_TYPE_MISMATCH, "expected an array, found " + class_of(value));
     case protocol::numpy: return read_numpy(value);
-    default: return read_interface(value, named);
+    default: return read_interface(value, origin);
   }
 }
 

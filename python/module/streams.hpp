@@ -155,12 +155,10 @@ void submit(usage& used, std::optional<CUstream> chosen, const Queue& queue) {
   unfinished_calls::all().release_finished();
   std::optional<CUstream> first = chosen;
   std::vector<CUstream> others;
-  bool has_other_allocator = false;
   for (const usage::source& source : used.sources()) {
     CUstream current = current_stream(source, here.device());
     if (current != first.value_or(current)) others.push_back(current);
     first = first.value_or(current);
-    has_other_allocator |= source.type->by > protocol::cupy;
   }
   CUstream stream = first ? *first : stream_from(helper("ambient_stream")(here.device()));
 
@@ -179,10 +177,10 @@ void submit(usage& used, std::optional<CUstream> chosen, const Queue& queue) {
     check_driver(cuda().cuStreamWaitEvent(stream, recorded_on(other).get(), 0));
   check_without_gil([&] { return queue(stream); });
   if (used.sources().empty()) return;
-  const bool is_current = others.empty() && !is_captured && !has_other_allocator;
-  const bool is_guarded = used.tell_pytorch(
-      is_current && used.are_all_torch() ? std::optional{here.device()} : std::nullopt);
-  if (is_guarded || (is_current && stream == nullptr) || is_capturing(stream)) return;
+  const bool is_current = others.empty() && !is_captured;
+  if (used.tell_frameworks(is_current ? std::optional{here.device()} : std::nullopt, stream) ||
+      is_capturing(stream))
+    return;
   event done = recorded_on(stream);
   if (chosen) others.clear();
   for (CUstream other : others) check_driver(cuda().cuStreamWaitEvent(other, done.get(), 0));

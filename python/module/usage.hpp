@@ -45,8 +45,8 @@ class usage {
   const std::shared_ptr<const used_arrays>& borrowed() const { return borrowed_; }
 
   array take(nb::handle value, const array_type& type, access how) {
-    CUstream named = nullptr;
-    array found = read_array(value, type, named);
+    array_origin origin;
+    array found = read_array(value, type, origin);
     if (found.is_on_host)
       fail(CUVARARGS_NOT_DEVICE_ACCESSIBLE,
            "this " + class_of(value) + " is in the CPU's memory: move it to the GPU");
@@ -58,16 +58,16 @@ class usage {
            "resolve_conj()");
     }
     if (own_.empty()) own_.reserve(8);
-    note(own_.emplace_back(value, type, how, found), found, named);
+    note(own_.emplace_back(value, type, how, found), found, origin);
     return found;
   }
 
   // For arrays that were taken earlier. False if one has moved or changed its shape since.
   bool revisit(const used_arrays& arrays) {
     return all_of(arrays, [&](const used_array& each) {
-      CUstream named = nullptr;
-      const array found = read_array(each.value, *each.type, named);
-      return fingerprint_of(found) == each.fingerprint && (note(each, found, named), true);
+      array_origin origin;
+      const array found = read_array(each.value, *each.type, origin);
+      return fingerprint_of(found) == each.fingerprint && (note(each, found, origin), true);
     });
   }
   void borrow(std::shared_ptr<const used_arrays> arrays) { borrowed_ = std::move(arrays); }
@@ -81,31 +81,34 @@ class usage {
   // Takes over the arrays of `later`.
   void merge(usage& later) {
     note_device(later.device_);
+    are_of_default_stream_ &= later.are_of_default_stream_;
     for (const source& each : later.sources_) note_source(each);
     std::move(later.own_.begin(), later.own_.end(), std::back_inserter(own_));
   }
 
-  bool are_all_torch() const {
-    return std::all_of(sources_.begin(), sources_.end(),
-                       [](const source& each) { return each.type->is_torch; });
-  }
-
-  // Tells autograd of the writes; and with a `device`, the allocator that the call is on its
-  // current stream there. True if that now guards all the tensors.
-  bool tell_pytorch(std::optional<int> device) const {
-    std::optional<pytorch::stream> current;
-    if (device) current = pytorch::loaded().current_stream(*device);
+  // Tells autograd of the writes. If the call is on every framework's current stream, `device` is
+  // its own, and PyTorch's allocator is told too. True if the arrays' memory is then safe from
+  // reuse.
+  bool tell_frameworks(std::optional<int> device, CUstream stream) const {
+    const auto is_torch = [](const source& each) { return each.type->is_torch; };
+    const bool has_tensors = std::any_of(sources_.begin(), sources_.end(), is_torch);
+    bool is_safe = device && (std::all_of(sources_.begin(), sources_.end(), is_torch) ||
+                              (stream == nullptr && are_of_default_stream_));
+    if (!has_tensors) return is_safe;
+    const pytorch& torch = pytorch::loaded();
+    const pytorch::stream current =
+        is_safe ? torch.current_stream(device.value_or(0)) : pytorch::stream{};
     const auto tell = [&](const used_array& each) {
       if (!each.type->is_torch) return true;
-      const pytorch& torch = pytorch::loaded();
       if (each.how != access::read) torch.mark_written(each.value);
-      if (!current || each.recorded_stream == current->id) return true;
-      if (!torch.record_stream(each.value, *current)) return current.reset(), true;
-      return each.recorded_stream = current->id, true;
+      if (is_safe && each.recorded_stream != current.id)
+        is_safe = torch.record_stream(each.value, current);
+      if (is_safe) each.recorded_stream = current.id;
+      return true;
     };
     all_of(own_, tell);
     if (borrowed_) all_of(*borrowed_, tell);
-    return current.has_value();
+    return is_safe;
   }
 
   // Building a list is no launch, so gradients do not matter yet.
@@ -141,9 +144,10 @@ class usage {
     if (std::none_of(sources_.begin(), sources_.end(), is_same)) sources_.push_back(own);
   }
 
-  void note(const used_array& used, const array& found, CUstream named) {
+  void note(const used_array& used, const array& found, const array_origin& origin) {
     note_device(found.element.device);
-    note_source({used.type, named});
+    note_source({used.type, origin.stream});
+    are_of_default_stream_ &= origin.is_of_default_stream || used.type->is_torch;
     if (used.type->is_torch && !allows_gradients_ && pytorch::loaded().requires_grad(used.value) &&
         pytorch::loaded().is_grad_enabled()) {
       fail(CUVARARGS_INVALID_ARGUMENT,
@@ -157,6 +161,7 @@ class usage {
   std::vector<source> sources_;
   int device_ = 0;  // as a reference gives it
   bool allows_gradients_ = false;
+  bool are_of_default_stream_ = true;  // all but the tensors
 };
 
 }  // namespace cuvarargs::python

@@ -208,6 +208,25 @@ def test_memory_is_not_reused_under_another_streams_call(is_used_on_default, cop
     assert (out.tolist(), len(later)) == ([5] * 4, 50)
 
 
+def test_a_cupy_array_is_kept_if_it_may_be_another_streams(cupy):
+    pool, side = cupy.cuda.MemoryPool(), cupy.cuda.Stream(non_blocking=True)
+    with cupy.cuda.using_allocator(pool.malloc):
+        out, x = cupy.zeros(4, "f"), cupy.ones(4, "f")
+        count = sys.getrefcount(x)
+        blend[1, 4](out, 4, 1.0, x)
+        assert sys.getrefcount(x) == count
+        with side:
+            x = cupy.full(4, 5, "f")
+        side.synchronize()
+        torch.cuda._sleep(200_000_000)
+        blend[1, 4](out, 4, 1.0, x)
+        del x
+        with side:
+            later = [cupy.full(4, 9, "f") for _ in range(50)]
+        cv.synchronize()
+        assert (out.tolist(), len(later)) == ([5] * 4, 50)
+
+
 def test_a_tensor_of_the_calls_own_stream_is_freed_at_once():
     with torch.cuda.stream(torch.cuda.Stream()):
         out, x = ones(4), ones(4)

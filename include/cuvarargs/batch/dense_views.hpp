@@ -12,7 +12,7 @@ strided<T, 1> as_strided(cuda::std::span<T, Extent> view) {
   return {view.data(), {static_cast<i64>(view.size())}, {sizeof(T)}};
 }
 template <typename T, size_t Rank>
-const strided<T, Rank>& as_strided(const strided<T, Rank>& view) {
+strided<T, Rank> as_strided(const strided<T, Rank>& view) {
   return view;
 }
 template <typename T, typename Extents, typename Layout,
