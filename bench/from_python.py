@@ -14,7 +14,7 @@ import cuvarargs as cv
 import torch
 import triton
 import triton.language as tl
-from python_harness import Action, Row, gpu_time, race, row_of, summary
+from python_harness import ROUNDS, Action, Row, gpu_time, race, row_of, summary, wall_time
 from python_values import values
 
 sys.path.append(str(Path(__file__).parents[1] / "docs" / "examples" / "python"))
@@ -55,6 +55,18 @@ def sum_in_triton(out, arrays):  # type: ignore[no-untyped-def]  # Triton would 
     tl.store(out, total)
 
 
+def against_c(what: str, target: float, ours: Action, command: list[str]) -> Row:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as c:
+        assert c.stdin and c.stdout
+        own, other = [], []
+        for _ in range(3 * ROUNDS):
+            print(file=c.stdin, flush=True)
+            other.append(float(c.stdout.readline()))
+            own.append(wall_time(ours, 3000))
+    assert c.returncode == 0
+    return row_of(what, target, summary("cuvarargs", own), summary("C", other))
+
+
 def launches(from_c: str) -> Iterator[Row]:
     path = Path(__file__).parent / "kernels" / "first_elements.cuh"
     blend, total = (cv.compile(path.read_text(), name) for name in ("blend", "total"))
@@ -71,7 +83,6 @@ def launches(from_c: str) -> Iterator[Row]:
     tensors = [torch.ones(4, device="cuda") for _ in range(32)]
     arrays = tuple(cupy.ones(4, "f") for _ in range(32))
     few = (arrays[0], cupy.float32(0.5), arrays[1], cupy.float32(2), arrays[2])
-    c_times = [float(each) for each in subprocess.check_output([from_c, path]).split()]
     for framework, own in (("tensors", tensors), ("CuPy arrays", arrays)):
         out, x, y = own[:3]
         counts = framework == "tensors"
@@ -92,11 +103,8 @@ def launches(from_c: str) -> Iterator[Row]:
         )
         assert float(out[0]) == 2.5
         yield row
-        yield row_of(
-            f"launch of 3 {framework}, or from C",
-            1.3 * counts,
-            row["contenders"][0],
-            summary("C", c_times),
+        yield against_c(
+            f"launch of 3 {framework}, or from C", 1.3 * counts, three, [from_c, str(path)]
         )
         yield race(
             f"launch of 32 {framework}",

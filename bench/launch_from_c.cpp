@@ -1,4 +1,5 @@
-// Prints the microseconds that from_python.py's launch of three arrays takes through the C ABI.
+// For each line that it reads, prints the microseconds that from_python.py's launch of three arrays
+// takes through the C ABI.
 #include <cuvarargs/cuvarargs.hpp>
 #include <fstream>
 
@@ -36,8 +37,10 @@ int main(int count, char** arguments) try {
     cuda_ok(cudaDeviceSynchronize());
   };
   launch_many();
-  for (int round = 0; round < 7; ++round)
+  while (std::getchar() != EOF) {
     std::printf("%f\n", bench::microseconds(launch_many) / 3000);
+    std::fflush(stdout);
+  }
   return out[0] == 2.5F ? 0 : 1;
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());

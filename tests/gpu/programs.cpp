@@ -138,7 +138,9 @@ TEST_CASE("call takes a program whose kernel has no list, and checks its types")
   CHECK(out[0] == 3);
 }
 
-TEST_CASE("trim unloads a program behind its queued work, and leaves a capture intact") {
+// Under compute-sanitizer the same calls break the capture.
+TEST_CASE("trim unloads a program behind its queued work, and leaves a capture intact" *
+          doctest::test_suite("unsanitized")) {
   const owned_stream stream;
   const owned_stream capturing;
   const device_array<long long> out{2};
