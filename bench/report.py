@@ -81,9 +81,9 @@ def chart(groups: dict[str, list[Row]], card: str) -> str:
         for row in timed:
             if row["what"] in CHARTED or row is max(timed, key=ratio_of):
                 ratios[row["what"]] = ratio_of(row)
-    one, decade, height = 490, 100, 24 * len(ratios) + 56
+    one, decade, height = 550, 100, 24 * len(ratios) + 56
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{height}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="810" height="{height}" '
         'font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>',
         f'<text x="10" y="20" font-weight="bold">Time over the best hand-written code\'s, on an '
         f"{card}: common rows, and each group's worst</text>",
@@ -91,10 +91,10 @@ def chart(groups: dict[str, list[Row]], card: str) -> str:
     for line, what in enumerate(sorted(ratios, key=ratios.__getitem__)):
         y, reach = 36 + 24 * line, round(decade * math.log10(ratios[what]))
         parts.append(
-            f'<text x="385" y="{y + 13}" text-anchor="end">{html.escape(label(what))}</text>'
-            f'<rect x="{one + min(reach, 0)}" y="{y}" width="{abs(reach)}" height="17" '
+            f'<text x="445" y="{y + 13}" text-anchor="end">{html.escape(label(what))}</text>'
+            f'<rect x="{one + min(reach, 0)}" y="{y}" width="{abs(reach) or 1}" height="17" '
             f'fill="{"#4878a8" if reach < 0 else "#c8703c"}"/>'
-            f'<text x="730" y="{y + 13}" text-anchor="end">{ratios[what]:.2f}</text>'
+            f'<text x="800" y="{y + 13}" text-anchor="end">{ratios[what]:.2f}</text>'
         )
     parts += [
         f'<text x="{one + decade * power}" y="{height - 6}" text-anchor="middle">{10**power}</text>'

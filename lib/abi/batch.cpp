@@ -1,11 +1,13 @@
 // What the C++ headers ask about a batch.
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <cuvarargs/format/tuning.hpp>
 
 #include "batch/item_maker.hpp"
 #include "batch/overlap.hpp"
 #include "launch/finished_list.hpp"
+#include "types/per_thread.hpp"
 
 using namespace cuvarargs::lib;
 
@@ -83,11 +85,11 @@ class known_order {
 
 // The newest comes first.
 const known_order& remembered_order(const cuvarargs_items& batch) {
-  thread_local known_order known[cuvarargs::tuning::remembered_batches];
-  known_order* found = std::find_if(std::begin(known), std::end(known),
-                                    [&](const known_order& each) { return each.is_of(batch); });
+  auto& known = per_thread<std::array<known_order, cuvarargs::tuning::remembered_batches>>();
+  auto* found = std::find_if(std::begin(known), std::end(known),
+                             [&](const known_order& each) { return each.is_of(batch); });
   if (found == std::end(known)) (--found)->work_out(batch);
-  std::rotate(known, found, found + 1);
+  std::rotate(known.begin(), found, found + 1);
   return known[0];
 }
 
@@ -111,8 +113,7 @@ cuvarargs_status cuvarargs_order_items(const cuvarargs_items* batch, const cuvar
 cuvarargs_status cuvarargs_make_item(const cuvarargs_item_format* format, size_t index,
                                      cuvarargs_bytes views, cuvarargs_item* item) {
   return guarded([&] {
-    thread_local item_maker maker;
-    *non_null(item, "item") =
-        maker.make(*non_null(format, "format"), index, finished_list{views, "item"});
+    *non_null(item, "item") = per_thread<item_maker>().make(*non_null(format, "format"), index,
+                                                            finished_list{views, "item"});
   });
 }

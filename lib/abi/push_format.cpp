@@ -6,6 +6,7 @@
 
 #include "abi/list.hpp"
 #include "types/format_string.hpp"
+#include "types/per_thread.hpp"
 #include "types/type_text.hpp"
 
 using namespace cuvarargs::lib;
@@ -69,11 +70,12 @@ void push_item(serializer& list, const format_item& item, va_list& arguments) {
 
 // Parsing an item costs a hundred times what pushing it does. Valid until the thread's next call.
 const std::vector<format_item>& items_of(std::string_view format) {
-  thread_local std::map<std::string, std::vector<format_item>, std::less<>> known;
+  using formats = std::map<std::string, std::vector<format_item>, std::less<>>;
+  auto& known = per_thread<formats>();
   if (const auto found = known.find(format); found != known.end()) return found->second;
   if (known.size() == cuvarargs::tuning::remembered_formats) known.clear();
   // The items borrow the key, so it is made first, and joins the others only if it parses.
-  decltype(known) added{{std::string{format}, {}}};
+  formats added{{std::string{format}, {}}};
   added.begin()->second = parse_format(added.begin()->first);
   return known.insert(added.extract(added.begin())).position->second;
 }

@@ -1,6 +1,7 @@
 // What the host makes of a batch's views.
 #include <cuvarargs/batch/batch.hpp>
 #include <set>
+#include <thread>
 
 #include "support/checks.hpp"
 #include "support/random_tensors.hpp"
@@ -156,4 +157,23 @@ TEST_CASE("a reduction of no items still writes its one result, and none for eac
         [&](void* /*scratch*/, unsigned own) { blocks += own; });
     CHECK(blocks == (is_each ? 0 : 1));
   }
+}
+
+TEST_CASE("batches and formats work in the last destructor of a thread") {
+  static std::size_t done = 0;
+  const auto work = [] {
+    pairs tensors;
+    for (int turn = 0; turn < 2; ++turn)
+      tensors.add(matrix{base, {2, 3}, {12, 4}}, matrix{base + 9, {2, 3}, {4, 8}});
+    cuvarargs_list* list = nullptr;
+    cuvarargs_list_create(&list);
+    if (cuvarargs_push_format(list, "a_name_that_needs_the_heap=int", 1) == CUVARARGS_OK)
+      done += tensors.plan().launches.size();
+    cuvarargs_list_destroy(list);
+  };
+  std::thread{[&] {
+    thread_local const std::shared_ptr<void> at_exit{nullptr, [&](void* /*none*/) { work(); }};
+    work();
+  }}.join();
+  CHECK(done == 4);
 }

@@ -9,7 +9,7 @@ uncovered = declare_dependency(compile_args: cpp.get_supported_arguments('-fno-s
 host_test = {
   'dependencies': [cuvarargs_dep, cuda_headers, threads, uncovered],
   'include_directories': include_directories('..'),
-  'override_options': ['optimization=1'],
+  'override_options': get_option('optimization') in ['plain', '0'] ? [] : ['optimization=1'],
 }
 if not get_option('gpu_tests')
   subdir_done()
