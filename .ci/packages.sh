@@ -31,7 +31,7 @@ install_build_tools() {
   [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
 
   command -v nvcc >/dev/null ||
-    conda_install "$PWD/.cuda" cuda-version=13.0 cuda-nvcc cuda-nvrtc-dev cuda-nvtx-dev libcurand-dev || {
+    conda_install "$PWD/.cuda" cuda-version=13.0 cuda-nvcc cuda-nvrtc-dev cuda-nvtx-dev cuda-profiler-api libcurand-dev || {
     echo 'cuvarargs needs the CUDA Toolkit, 12.4 or later, with nvcc on the PATH.' >&2
     exit 1
   }

@@ -1,13 +1,12 @@
 // Each way of reading a list, declared and not, against a struct.
 #include "kernels/blend.cuh"
 #include "kernels/named.cuh"
+#include "kernels/ten_fields.cuh"
 #include "table.cuh"
 
 using bench::compare;
 using cuvarargs::once;
 
-#define TEN_FIELDS(stem) \
-  stem##0, stem##1, stem##2, stem##3, stem##4, stem##5, stem##6, stem##7, stem##8, stem##9
 #define VALUES TEN_FIELDS(a), TEN_FIELDS(b), TEN_FIELDS(c), TEN_FIELDS(d), e0, e1, e2, e3, e4, e5
 #define OF_MARKET(field) given.field,
 

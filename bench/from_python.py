@@ -1,6 +1,7 @@
 """The Python package against its peers: from_python.py RESULTS.json LAUNCH_FROM_C"""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -14,7 +15,17 @@ import cuvarargs as cv
 import torch
 import triton
 import triton.language as tl
-from python_harness import ROUNDS, Action, Row, gpu_time, race, row_of, summary, wall_time
+from python_harness import (
+    Action,
+    Row,
+    captured,
+    gpu_time,
+    in_turns,
+    race,
+    row_of,
+    summary,
+    wall_time,
+)
 from python_values import values
 
 sys.path.append(str(Path(__file__).parents[1] / "docs" / "examples" / "python"))
@@ -57,14 +68,15 @@ def sum_in_triton(out, arrays):  # type: ignore[no-untyped-def]  # Triton would 
 
 def against_c(what: str, target: float, ours: Action, command: list[str]) -> Row:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as c:
-        assert c.stdin and c.stdout
-        own, other = [], []
-        for _ in range(3 * ROUNDS):
+
+        def in_c() -> float:
+            assert c.stdin and c.stdout
             print(file=c.stdin, flush=True)
-            other.append(float(c.stdout.readline()))
-            own.append(wall_time(ours, 3000))
+            return float(c.stdout.readline())
+
+        row = in_turns(what, target, partial(wall_time, ours, 3000), "C", in_c)
     assert c.returncode == 0
-    return row_of(what, target, summary("cuvarargs", own), summary("C", other))
+    return row
 
 
 def launches(from_c: str) -> Iterator[Row]:
@@ -170,6 +182,11 @@ def lists(
     for what, small_target, own, name, theirs in races:
         target = {"1000 x 1K": small_target, "ResNet-50": 1.0, "GPT-2 small": 1.0}.get(shape, 0)
         yield race(f"{what}, {shape}", target, own, name, theirs, calls)
+    for what, own, name, theirs in (
+        ("add", lambda: axpy(xs, ys, 0.5), "_foreach_add_", add),
+        ("norms", norm_each, "_foreach_norm", lambda: torch._foreach_norm(ys)),
+    ):
+        yield race(f"{what}, replayed, {shape}", 1.0, captured(own), name, captured(theirs), calls)
     if shape == "1000 x 1K":
         arrays = [[cupy.from_dlpack(each) for each in own] for own in (xs, ys)]
         yield race(
@@ -212,6 +229,7 @@ def import_time() -> float:
 
 
 def main() -> None:
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     print(f"{'wall time, us':<44} {'ours':>9} {'theirs':>9}  ratio at most")
     rows = [*launches(sys.argv[2]), *values()]
     on_gpu: list[tuple[str, float, Action, Action]] = []

@@ -1,46 +1,17 @@
 // Graphs whose arguments change, and what a node costs.
 #include "by_hand.cuh"
+#include "chain.hpp"
 
 using bench::compare;
 
 namespace {
 
-// A chain of kernels, and its nodes.
-struct chain {
-  owned_graph graph;
-  owned_executable executable;
-  std::vector<cudaGraphNode_t> nodes;
-  cudaStream_t stream;
-
-  chain(cudaStream_t on, std::size_t length, const bench::action& launch)
-      : graph(capture(on,
-                      [&] {
-                        for (std::size_t node = 0; node < length; ++node) launch();
-                      })),
-        executable(instantiate(graph)),
-        nodes(length),
-        stream(on) {
-    cuda_ok(cudaGraphGetNodes(graph.get(), nodes.data(), &length));
+void update_nodes(const chain& kernels, const counting& source) {
+  for (cudaGraphNode_t node : kernels.nodes) {
+    cuvarargs::update_kernel_node(kernels.executable.get(), node, last_of_list<>, {1, 1},
+                                  source.out.data(), source.list);
   }
-
-  void replay() const { cudaGraphLaunch(executable.get(), stream); }
-
-  template <typename Value>
-  void update_by_hand(void (*kernel)(int*, Value), unsigned threads, int* out, Value& value) const {
-    void* parameters[] = {static_cast<void*>(&out), &value};
-    const cudaKernelNodeParams settings{
-        reinterpret_cast<void*>(kernel), 1, threads, 0, parameters, nullptr};
-    for (cudaGraphNode_t node : nodes)
-      cudaGraphExecKernelNodeSetParams(executable.get(), node, &settings);
-  }
-
-  void update(const counting& source) const {
-    for (cudaGraphNode_t node : nodes) {
-      cuvarargs::update_kernel_node(executable.get(), node, last_of_list<>, {1, 1},
-                                    source.out.data(), source.list);
-    }
-  }
-};
+}
 
 __global__ void step_by_value(int* out, int step) { out[threadIdx.x] = step; }
 
@@ -97,7 +68,7 @@ void updated_nodes() {
   int turn = 0;  // the driver skips an update that changes nothing
   compare("update 100 nodes of 3.5 KB, and replay", 1.10, source.timed(10, 21),
           {{"update_kernel_node",
-            [&] { source.list.set(0, ++turn), ours.update(source), ours.replay(); }},
+            [&] { source.list.set(0, ++turn), update_nodes(ours, source), ours.replay(); }},
            {"a struct, updated by hand", [&] {
               by_value.values[0] = ++turn;
               by_hand.update_by_hand(last_of_struct<count>, 1, out, by_value), by_hand.replay();
@@ -107,7 +78,7 @@ void updated_nodes() {
   const auto update_and_destroy = [&](std::size_t length) {
     return [&, length] {
       std::optional<chain> nodes{std::in_place, source.stream, length, launch_empty};
-      cost = bench::microseconds([&] { nodes->update(source); });
+      cost = bench::microseconds([&] { update_nodes(*nodes, source); });
       nodes->replay();
       cuda_ok(cudaDeviceSynchronize());
       cost = (cost + bench::microseconds([&] { nodes.reset(); })) / static_cast<double>(length);

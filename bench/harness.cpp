@@ -1,9 +1,12 @@
-// benchmarks RESULTS.json [GROUP...]
+// benchmarks RESULTS.json [--profile PATTERN] [GROUP...]
 #include "harness.hpp"
 
+#include <cuda_profiler_api.h>
 #include <cuda_runtime_api.h>
 #include <fmt/os.h>
 #include <fmt/ranges.h>
+#include <fnmatch.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -11,6 +14,7 @@
 namespace {
 
 const char* current_group = "";
+std::string profiled_rows;
 std::vector<std::string> json_rows;
 std::vector<std::string> json_figures;
 
@@ -30,10 +34,24 @@ summary summarize(std::vector<double> samples) {
   return {samples[last / 2], samples[last - last / 4] - samples[last / 4]};
 }
 
+// Runs it once for a profiler of the GPU. Then it runs for a quarter of a second for one of the
+// host, which knows it by its thread's name.
+void profile(const std::string& thread_name, const bench::method& how, const bench::action& run) {
+  cudaProfilerStart();
+  run();
+  cudaDeviceSynchronize();  // the host's own rows need no GPU
+  cudaProfilerStop();
+  pthread_setname_np(pthread_self(), thread_name.c_str());
+  for (double spent = 0; spent < 250'000;) spent += bench::microseconds([&] { how.measure(run); });
+  pthread_setname_np(pthread_self(), "benchmarks");
+}
+
 }  // namespace
 
 void bench::compare(const std::string& what, double target, const method& how,
                     const std::vector<contender>& contenders) {
+  if (!profiled_rows.empty() && fnmatch(profiled_rows.c_str(), what.c_str(), FNM_EXTMATCH) != 0)
+    return;
   for (const contender& each : contenders) {
     if (!how.is_right(each.run))
       throw std::runtime_error{what + ": wrong result from " + each.name};
@@ -68,6 +86,10 @@ void bench::compare(const std::string& what, double target, const method& how,
                  : fmt::format("; registers {} / {}, stack {}", contenders[0].registers,
                                contenders[best].registers, contenders[0].stack));
   std::fflush(stdout);
+  if (!profiled_rows.empty()) {
+    profile(fmt::format("{} ours", json_rows.size()), how, contenders[0].run);
+    profile(fmt::format("{} other", json_rows.size()), how, contenders[best].run);
+  }
   json_rows.push_back(fmt::format(
       R"(  {{"group": "{}", "what": {:?}, "unit": "{}", "rounds": {}, "ratio": {:.3f}, "target": {}, "contenders": [{}]}})",
       current_group, what, how.unit, how.rounds, ratio,
@@ -103,7 +125,9 @@ std::function<double(const bench::action&)> bench::on_host(int calls) {
 }
 
 int main(int argc, char** argv) try {
-  const std::vector<std::string> wanted(argv + std::min(argc, 2), argv + argc);
+  const bool profiles = argc > 3 && argv[2] == std::string_view{"--profile"};
+  if (profiles) profiled_rows = argv[3];
+  const std::vector<std::string> wanted(argv + std::min(argc, profiles ? 4 : 2), argv + argc);
   const auto run = [&](const char* name, void (*group)()) {
     current_group = name;
     if (wanted.empty() || std::count(wanted.begin(), wanted.end(), name) != 0) group();
@@ -120,6 +144,7 @@ int main(int argc, char** argv) try {
   if (has_gpu) {
     run("launching", bench::launching);
     run("interfaces", bench::interfaces);
+    run("kinds", bench::kinds);
     run("reading", bench::reading);
     run("declared", bench::declared);
     run("programs", bench::programs);

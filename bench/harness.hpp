@@ -56,6 +56,7 @@ void compiling();
 void scaling();
 void launching();
 void interfaces();
+void kinds();
 void reading();
 void declared();
 void programs();

@@ -1,5 +1,7 @@
 // The wall time of each way to launch, through each interface, against hand-written code.
 #include "by_hand.cuh"
+#include "chain.hpp"
+#include "in_c.hpp"
 
 using bench::compare;
 using cuvarargs::detail::check;
@@ -19,6 +21,8 @@ class cpp_interface {
   }
   void set_and_launch(int value) { launch(list_.set(0, value)); }
   void launch_kept() const { launch(kept_); }
+  void upload_and_launch() { launch(kept_ = upload(list_, source_.stream)); }
+  void assign_live_and_launch() { live_.assign(list_, source_.stream), launch(live_); }
   void set_live_and_launch(int value) { live_.set(0, value, source_.stream), launch(live_); }
   void set_and_update(int value, cudaGraphExec_t graph, cudaGraphNode_t node) {
     cuvarargs::update_kernel_node(graph, node, kernel_, {1, 1}, source_.out.data(),
@@ -40,28 +44,10 @@ class cpp_interface {
 
 namespace {
 
-class c_list {
+class c_interface : c_launcher {
  public:
-  c_list() { check(cuvarargs_list_create(&list_)); }
-  c_list(const c_list&) = delete;
-  c_list& operator=(const c_list&) = delete;
-  ~c_list() { cuvarargs_list_destroy(list_); }
-
-  cuvarargs_list* get() const { return list_; }
-  cuvarargs_list* cleared() const { return check(cuvarargs_list_clear(list_)), list_; }
-  cuvarargs_bytes bytes() const {
-    cuvarargs_bytes found{};
-    return check(cuvarargs_list_bytes(list_, &found)), found;
-  }
-
- private:
-  cuvarargs_list* list_ = nullptr;
-};
-
-class c_interface {
- public:
-  c_interface(const counting& source, cuvarargs_kernel kernel) : source_(source), kernel_(kernel) {
-    check(cuvarargs_push_format(parameters_.get(), "int*", source.out.data()));
+  c_interface(const counting& source, cuvarargs_kernel target)
+      : c_launcher(target, source.out.data(), source.stream), source_(source) {
     push_and_launch();
     check(cuvarargs_upload(list_.bytes(), nullptr, source.stream, &kept_));
     check(cuvarargs_live_list_create(list_.bytes(), 0, source.stream, &live_));
@@ -70,7 +56,7 @@ class c_interface {
   c_interface& operator=(const c_interface&) = delete;
   ~c_interface() { cuvarargs_resident_destroy(kept_), cuvarargs_live_list_destroy(live_); }
 
-  void launch_ready() const { launch(with(list_.bytes(), nullptr, nullptr)); }
+  void launch_ready() const { launch(with(list_.bytes())); }
   void push_and_launch() {
     cuvarargs_list* list = list_.cleared();
     for (const int& value : source_.values)
@@ -83,33 +69,32 @@ class c_interface {
     launch_ready();
   }
   void set_and_launch(int value) { set(value), launch_ready(); }
-  void launch_kept() const { launch(with({}, kept_, nullptr)); }
+  void launch_kept() const { launch(with({}, kept_)); }
+  void upload_and_launch() {
+    cuvarargs_resident_destroy(std::exchange(kept_, nullptr));
+    check(cuvarargs_upload(list_.bytes(), nullptr, source_.stream, &kept_));
+    launch_kept();
+  }
+  void assign_live_and_launch() {
+    check(cuvarargs_live_list_assign(live_, list_.bytes(), source_.stream));
+    launch(with({}, nullptr, live_));
+  }
   void set_live_and_launch(int value) {
     check(cuvarargs_live_list_set_value(live_, {}, type, &value, source_.stream));
     launch(with({}, nullptr, live_));
   }
   void set_and_update(int value, cudaGraphExec_t graph, cudaGraphNode_t node) {
     set(value);
-    const cuvarargs_arguments given = with(list_.bytes(), nullptr, nullptr);
-    check(cuvarargs_update_kernel_node(graph, node, &kernel_, &config_, &given));
+    const cuvarargs_arguments given = with(list_.bytes());
+    check(cuvarargs_update_kernel_node(graph, node, &kernel, &config, &given));
   }
 
  private:
   static constexpr cuvarargs_type type = cuvarargs::type_of<int>;
 
   void set(int value) { check(cuvarargs_list_set_value(list_.get(), {}, type, &value)); }
-  cuvarargs_arguments with(cuvarargs_bytes list, const cuvarargs_resident* kept,
-                           const cuvarargs_live_list* live) const {
-    return {sizeof(cuvarargs_arguments), parameters_.bytes(), list, kept, nullptr, live};
-  }
-  void launch(const cuvarargs_arguments& given) const {
-    check(cuvarargs_launch(&kernel_, &config_, &given));
-  }
 
   const counting& source_;
-  cuvarargs_kernel kernel_;
-  cuvarargs_config config_{sizeof config_, {1, 1, 1}, {1, 1, 1}, 0, source_.stream, nullptr, 0};
-  c_list parameters_;
   c_list list_;
   cuvarargs_resident* kept_ = nullptr;
   cuvarargs_live_list* live_ = nullptr;
@@ -136,23 +121,14 @@ void short_list(const counting& source, Interface&& way, const std::string& thro
       "set one and launch", [&] { way.set_and_launch(++turn); },
       [&] { by_value.values[0] = ++turn, launch_struct(); });
 
-  const owned_graph graphs[] = {capture(source.stream, [&] { way.launch_ready(); }),
-                                capture(source.stream, launch_struct)};
-  const owned_executable ready[] = {instantiate(graphs[0]), instantiate(graphs[1])};
-  const cudaGraphNode_t nodes[] = {root_node(graphs[0]), root_node(graphs[1])};
-  void* parameters[] = {static_cast<void*>(&out), &by_value};
-  const cudaKernelNodeParams settings{
-      reinterpret_cast<void*>(last_of_struct<Count>), 1, 1, 0, parameters, nullptr};
+  const chain ours{source.stream, 1, [&] { way.launch_ready(); }};
+  const chain by_hand{source.stream, 1, launch_struct};
   row(
       "update a node and replay",
-      [&] {
-        way.set_and_update(++turn, ready[0].get(), nodes[0]);
-        cudaGraphLaunch(ready[0].get(), source.stream);
-      },
+      [&] { way.set_and_update(++turn, ours.executable.get(), ours.nodes[0]), ours.replay(); },
       [&] {
         by_value.values[0] = ++turn;
-        cudaGraphExecKernelNodeSetParams(ready[1].get(), nodes[1], &settings);
-        cudaGraphLaunch(ready[1].get(), source.stream);
+        by_hand.update_by_hand(last_of_struct<Count>, 1, out, by_value), by_hand.replay();
       },
       "cudaGraphExecKernelNodeSetParams");
 }
@@ -170,6 +146,10 @@ void long_list(counting& source, Interface&& way, const std::string& through) {
         {"pinned ring of 2", [&, first] { first(), ring.launch(); }}};
   };
   compare("launch" + which, 1.10, source.timed(50, 11), copied([&] { way.launch_ready(); }, [] {}));
+  compare("upload and launch" + which, 1.10, source.timed(50, 11),
+          copied([&] { way.upload_and_launch(); }, [] {}));
+  compare("assign and launch a live list of" + which, 1.10, source.timed(50, 11),
+          copied([&] { way.assign_live_and_launch(); }, [] {}));
   compare("push and launch" + which, 1.10, source.timed(20, 11),
           copied([&] { way.push_and_launch(); },
                  [&, given = source.values] {

@@ -39,6 +39,21 @@ void ready_list(const char* what, double target) {
                                                        }}});
 }
 
+void own_syntax() {
+  const counting source{8};
+  const auto by_value = source.as_struct<8>();
+  int* out = source.out.data();
+  const auto with_list = [&] {
+    last_of_list<cuvarargs::varargs<>>
+        <<<1, 1, 0, source.stream>>>(out, cuvarargs::as_parameter(source.list, source.stream));
+  };
+  compare("<<<>>> with 8 ints by as_parameter", 1.10, source.timed(300, 61),
+          {{"as_parameter", with_list}, {"<<<>>> with a struct", [&] {
+                                           last_of_struct<<<1, 1, 0, source.stream>>>(out,
+                                                                                      by_value);
+                                         }}});
+}
+
 template <typename Varargs>
 void set_and_launch(const char* what, double target) {
   counting source{1024};
@@ -149,6 +164,7 @@ void bench::launching() {
   set_and_launch<cuvarargs::varargs<>>("set one value of 4 KB and launch, varargs<>, which spills",
                                        bench::no_target);
   eight_scalars();
+  own_syntax();
   spilled_list("launch of 64 KB", 64 << 10, 300);
   spilled_list("launch of 1 MB", 1 << 20, 50);
   spilled_list("launch of 16 MB", 16 << 20, 10);

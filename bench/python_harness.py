@@ -3,12 +3,14 @@
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 
-ROUNDS = 7
+ROUNDS = 9
 Action = Callable[[], object]
+Measure = Callable[[], float]
 Row = dict[str, Any]
 
 
@@ -51,8 +53,23 @@ def row_of(what: str, target: float, ours: Row, theirs: Row) -> Row:
     }
 
 
-def race(what: str, target: float, ours: Action, name: str, theirs: Action, calls: int) -> Row:
+def in_turns(what: str, target: float, ours: Measure, name: str, theirs: Measure) -> Row:
     ours(), theirs()
-    rounds = [(wall_time(ours, calls), wall_time(theirs, calls)) for _ in range(ROUNDS)]
+    rounds = [(ours(), theirs()) for _ in range(ROUNDS)]
     own, other = map(list, zip(*rounds, strict=True))
     return row_of(what, target, summary("cuvarargs", own), summary(name, other))
+
+
+def race(what: str, target: float, ours: Action, name: str, theirs: Action, calls: int) -> Row:
+    own, other = (partial(wall_time, action, calls) for action in (ours, theirs))
+    return in_turns(what, target, own, name, other)
+
+
+def captured(action: Action) -> Action:
+    """Gives the replay of a graph of it."""
+    action()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        action()
+    replay: Action = graph.replay
+    return replay

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import cupy
 import cuvarargs as cv
+import jax
 import numpy as np
 import torch
-from python_harness import Action, Row, race
+from python_harness import Action, Row, captured, race
 
 KERNELS = Path(__file__).parent / "kernels"
 
@@ -30,7 +31,9 @@ def raw(parameters: str, result: str) -> cupy.RawKernel:
 def values() -> Iterator[Row]:
     by_name = cv.compile((KERNELS / "first_elements.cuh").read_text(), "by_name")
     source = (KERNELS / "last_values.cuh").read_text()
-    of_record, of_array = cv.compile(source, "of_record"), cv.compile(source, "of_array")
+    of_record, of_array, of_floats = (
+        cv.compile(source, name) for name in ("of_record", "of_array", "of_floats")
+    )
     out = torch.zeros(1, device="cuda")
     same_out = cupy.from_dlpack(out)
 
@@ -91,6 +94,19 @@ def values() -> Iterator[Row]:
         lambda: of_array[1, 1](out, short),
         by_hand(in_struct, lambda: (as_struct,)),
     )
+    numbers = short.tolist()
+    yield row(
+        "launch of a list of 256 floats",
+        lambda: of_floats[1, 1](out, numbers),
+        by_hand(in_struct, lambda: (np.array(numbers, "f").view(as_struct.dtype),)),
+    )
+    of_jax, first_of = jax.numpy.asarray(short), raw("const float* values", "*values")
+    yield row(
+        "launch of a JAX array",
+        lambda: of_array[1, 1](out, of_jax),
+        by_hand(first_of, lambda: (cupy.from_dlpack(of_jax),)),
+        300,
+    )
     last, table = raw("const float* values", "values[99999]"), cupy.asarray(long)
     yield row(
         "launch of 100K floats from NumPy",
@@ -105,8 +121,25 @@ def values() -> Iterator[Row]:
         by_hand(last, lambda: (table,)),
     )
     live, head, first = cv.LiveList(ready), table[:1], np.ones(1, "f")
+    plus_two = by_hand(raw("const float* a", "*a + 2"), lambda: (head,))
     yield row(
         "set one and launch a LiveList",
         lambda: set_and_launch(live),
-        by_hand(raw("const float* a", "*a + 2"), lambda: (head.set(first) or head,)),
+        lambda: (head.set(first), plus_two()),
+    )
+
+    def on_torchs_stream() -> None:
+        with cupy.cuda.ExternalStream(torch.cuda.current_stream().cuda_stream):
+            plus_two()
+
+    replay, replay_by_hand = captured(lambda: by_name[1, 1](out, live)), captured(on_torchs_stream)
+
+    def set_and_replay() -> None:
+        live.set("a", 1.0)
+        replay()
+
+    yield row(
+        "set one of a LiveList and replay",
+        set_and_replay,
+        lambda: (head.set(first), replay_by_hand()),
     )

@@ -78,8 +78,9 @@ def chart(groups: dict[str, list[Row]], card: str) -> str:
     ratios = {}
     for rows in groups.values():
         timed = [row for row in rows if not NOT_AGAINST_HAND.search(row["what"])]
+        worst = max(timed, key=ratio_of, default=None)
         for row in timed:
-            if row["what"] in CHARTED or row is max(timed, key=ratio_of):
+            if row["what"] in CHARTED or row is worst:
                 ratios[row["what"]] = ratio_of(row)
     one, decade, height = 550, 100, 24 * len(ratios) + 56
     parts = [

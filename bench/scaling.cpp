@@ -38,14 +38,16 @@ list named_values(std::size_t count) {
   list made;
   for (std::size_t index = 0; index < count; ++index)
     made.push(cuvarargs::named("value" + std::to_string(index), index));
-  return made.bytes(), made;
+  made.bytes();
+  return made;
 }
 
 list in_no_order(std::size_t count) {
   list made;
   std::mt19937 random{1};
   while (made.size() < count) random() % 2 == 0 ? made.push(1) : made.push("text");
-  return made.bytes(), made;
+  made.bytes();
+  return made;
 }
 
 // add(batch, address) adds an item within 4 KB. The library has not seen these addresses before.

@@ -18,6 +18,13 @@ struct axpy {
   __device__ void operator()(float& x, const float& y, float a) const { x += a * y; }
 };
 
+struct axpy_of_chunk {
+  __device__ void operator()(std::size_t /*item*/, std::size_t /*offset*/, span<float> x,
+                             span<const float> y, float a) const {
+    for (std::size_t at = threadIdx.x; at < x.size(); at += blockDim.x) x[at] += a * y[at];
+  }
+};
+
 constexpr const char* axpy_source =
     "struct axpy { __device__ void operator()(float& x, const float& y, float a) const"
     "{ x += a * y; } };";
@@ -107,6 +114,9 @@ class workload {
   bench::contender kept() const {
     return {"apply_on_copies, kept",
             [this] { cuvarargs::apply_on_copies(axpy{}, *kept_, stream_); }};
+  }
+  bench::contender in_chunks() const {
+    return {"apply_chunks", [this] { cuvarargs::apply_chunks(axpy_of_chunk{}, *kept_, stream_); }};
   }
   // view(address, length) gives one.
   template <typename View>
@@ -244,6 +254,7 @@ void small_tensors(std::size_t count) {
   row(", from C", work.built_in_c());
   compare(what + ", kept", 1.10, work.timed(), {work.kept(), work.kept_table()});
   if (count != 10000) return;
+  compare(what + ", kept, apply_chunks", 1.10, work.timed(), {work.in_chunks(), work.kept_table()});
   row(", apply, the last step's addresses", work.built_in_place(1));
   row(", apply, new addresses", work.built_in_place(2 * cuvarargs::tuning::remembered_batches));
 }

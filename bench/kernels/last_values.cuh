@@ -15,3 +15,9 @@ __global__ void of_record(
 __global__ void of_array(float* out, const __grid_constant__ cuvarargs::varargs<> given) {
   *out = cuvarargs::varargs_reader{given}.next<cuda::std::span<const float>>().back();
 }
+
+using floats = cuda::std::span<const float>;
+
+__global__ void of_floats(float* out, const __grid_constant__ cuvarargs::varargs<floats> given) {
+  *out = cuvarargs::varargs_reader{given}.next<floats>().back();
+}

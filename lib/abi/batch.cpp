@@ -110,6 +110,16 @@ cuvarargs_status cuvarargs_order_items(const cuvarargs_items* batch, const cuvar
   });
 }
 
+cuvarargs_status cuvarargs_require_apart(const cuvarargs_items* batch, cuvarargs_bytes memory,
+                                         int is_written) {
+  return guarded([&] {
+    const cuvarargs_items given = read_options(batch, "batch");
+    non_null(given.format, "batch.format");
+    const auto begin = reinterpret_cast<u64>(memory.data);
+    require_apart(footprint{given}, {begin, begin + memory.size}, is_written != 0);
+  });
+}
+
 cuvarargs_status cuvarargs_make_item(const cuvarargs_item_format* format, size_t index,
                                      cuvarargs_bytes views, cuvarargs_item* item) {
   return guarded([&] {

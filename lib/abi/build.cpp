@@ -13,6 +13,23 @@ shape shape_of(const serializer& list, const cuvarargs_view& view) {
                     view.extents, view.byte_strides);
 }
 
+// The commonest of the valid types: a number of 4 or 8 bytes, or a pointer to one.
+bool is_word(u64 type) {
+  using cuvarargs::type_of;
+  const u64 number =
+      is_pointer(type) ? type & ~(CUVARARGS_POINTER | CUVARARGS_POINTEE_CONST) : type;
+  return number == type_of<int> || number == type_of<float> || number == type_of<double> ||
+         number == type_of<i64> || number == type_of<u32> || number == type_of<u64>;
+}
+
+// Apart, so that a number's push does not pay for this one's frame.
+[[gnu::noinline]] cuvarargs_status push_any_value(cuvarargs_list* list, const char* name,
+                                                  cuvarargs_type type, const void* value) {
+  return push_one(list, name, [&](serializer& target) {
+    push_value(target, valid_element(target.count(), type), non_null(value, "value"));
+  });
+}
+
 }  // namespace
 
 cuvarargs_status cuvarargs_list_create(cuvarargs_list** list) {
@@ -43,14 +60,15 @@ cuvarargs_status cuvarargs_list_from_bytes(cuvarargs_bytes bytes, cuvarargs_list
   });
 }
 
+// A word is pushed whole or not at all, and so needs no transaction, which would cost more than it.
 cuvarargs_status cuvarargs_push_value(cuvarargs_list* list, const char* name, cuvarargs_type type,
                                       const void* value) {
-  const auto push = [&](serializer& target) {
-    push_value(target, valid_element(target.count(), type), non_null(value, "value"));
-  };
-  if (name != nullptr || is_struct(type)) return push_one(list, name, push);
-  // A number is pushed whole or not at all, and a transaction would double its cost.
-  return guarded([&] { push(non_null(list, "list")->serializer); });
+  if (list == nullptr || name != nullptr || value == nullptr || !is_word(type))
+    return push_any_value(list, name, type, value);
+  return guarded([&] {
+    element_size(type) == 4 ? list->serializer.push_value(type, value, 4)
+                            : list->serializer.push_value(type, value, 8);
+  });
 }
 
 cuvarargs_status cuvarargs_push_view(cuvarargs_list* list, const char* name,

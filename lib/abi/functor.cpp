@@ -217,6 +217,8 @@ class batch_call : public cuvarargs_batch_call {
       if (reinterpret_cast<u64>(non_null(results, "call.results")) % alignment != 0)
         fail(CUVARARGS_MISALIGNED, "`call.results` is not aligned to {} bytes", alignment);
     }
+    if (is_each)
+      batch_.items.require_apart({results, size_t{all.items} * element_size(result_type)}, true);
     // So that neither is refused once the other has been launched.
     kernel_of(stage::reduce);
     const cuvarargs_kernel finisher = kernel_of(last_kernel());
@@ -263,12 +265,15 @@ cuvarargs_status cuvarargs_batch_add(cuvarargs_batch* batch, cuvarargs_bytes ite
   });
 }
 
-cuvarargs_status cuvarargs_batch_add_dense(cuvarargs_batch* batch, size_t length,
-                                           const cuvarargs_typed_data* given, size_t count) {
+[[gnu::flatten]] cuvarargs_status cuvarargs_batch_add_dense(cuvarargs_batch* batch, size_t length,
+                                                            const cuvarargs_typed_data* given,
+                                                            size_t count) {
   return guarded([&] {
     batch_table& items = non_null(batch, "batch")->items;
-    items.add(batch->maker.make_dense(batch->format, items.items().size(), length,
-                                      non_null(given, "given"), count));
+    items.add_dense(length, [&](u8* item) {
+      batch->maker.write_dense(batch->format, items.items().size(), length,
+                               non_null(given, "given"), count, item);
+    });
     batch->kept.reset(), batch->kept_reordered.reset();
   });
 }
@@ -279,6 +284,11 @@ cuvarargs_status cuvarargs_batch_upload(cuvarargs_batch* batch, CUstream stream)
     if (!batch->plan().launches.empty()) batch->kept_reordered = uploaded(batch->reordered, stream);
     batch->kept = std::move(table);
   });
+}
+
+cuvarargs_status cuvarargs_batch_require_apart(const cuvarargs_batch* batch, cuvarargs_bytes memory,
+                                               int is_written) {
+  return guarded([&] { non_null(batch, "batch")->items.require_apart(memory, is_written != 0); });
 }
 
 cuvarargs_status cuvarargs_functor_create(const char* source, const char* name,

@@ -1,6 +1,5 @@
 // Which lists are being read on the host: so that a reader notices when its list has changed, and a
 // push notices a view that points into one.
-#include <atomic>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -31,7 +30,7 @@ watches& known() {
   return *instance;
 }
 
-std::atomic<size_t> payload_count{0};
+size_t payload_count = 0;
 
 }  // namespace
 
@@ -43,7 +42,7 @@ cuvarargs_status cuvarargs_watch(cuvarargs_bytes payload, const cuvarargs_u64** 
     if (each.spare == nullptr) each.spare = &each.all.emplace_back();
     const auto begin = reinterpret_cast<u64>(payload.data);
     if (payload.size != 0) each.payload_ends[begin] = begin + payload.size;
-    payload_count = each.payload_ends.size();
+    __atomic_store_n(&payload_count, each.payload_ends.size(), __ATOMIC_RELAXED);
     each.spare->begin = begin;
     *generation = &std::exchange(each.spare, each.spare->next_spare)->generation;
   });
@@ -55,12 +54,11 @@ void cuvarargs_unwatch(const cuvarargs_u64* generation) {
   const std::lock_guard lock{each.mutex};
   __atomic_fetch_add(&ended->generation, 1, __ATOMIC_RELAXED);
   each.payload_ends.erase(ended->begin);
-  payload_count = each.payload_ends.size();
+  __atomic_store_n(&payload_count, each.payload_ends.size(), __ATOMIC_RELAXED);
   ended->next_spare = std::exchange(each.spare, ended);
 }
 
 int cuvarargs_is_watched(const void* address) {
-  if (payload_count.load(std::memory_order_relaxed) == 0) return 0;
   watches& each = known();
   const std::lock_guard lock{each.mutex};
   const auto after = each.payload_ends.upper_bound(reinterpret_cast<u64>(address));
@@ -69,3 +67,5 @@ int cuvarargs_is_watched(const void* address) {
              ? 1
              : 0;
 }
+
+const size_t* cuvarargs_watched_count() { return &payload_count; }

@@ -7,17 +7,20 @@
 #include <cuvarargs/format/tuning.hpp>
 #include <cuvarargs/list/push_views.hpp>
 
+#include "batch/extents.hpp"
 #include "batch/strides.hpp"
 #include "types/type_text.hpp"
 
 namespace cuvarargs::lib {
 namespace {
 
-std::string describe_shape(const elements& view, u32 rank) {
-  std::vector<i64> extents(rank);
+// Without its strides.
+shape extents_of(const elements& view, u32 rank) {
+  shape found;
+  found.rank = rank;
   for (u32 dimension = 0; dimension < rank; ++dimension)
-    extents[dimension] = view.extent(dimension);
-  return fmt::format("({})", fmt::join(extents, ", "));
+    found.extents[dimension] = view.extent(dimension);
+  return found;
 }
 
 std::string describe_elements(const cuvarargs_column& column) {
@@ -43,7 +46,6 @@ void item_maker::refuse(cuvarargs_status status, u32 column, fmt::format_string<
 void item_maker::begin(const cuvarargs_item_format& format, size_t index, size_t arguments) {
   format_ = &format;
   index_ = index;
-  bytes_.assign(format.item_size, 0);
   size_t expected = 0;
   for (size_t column = 0; column < format.column_count; ++column)
     expected += format.columns[column].kind != CUVARARGS_INDEX_COLUMN ? 1 : 0;
@@ -57,37 +59,39 @@ void item_maker::require_optional(u32 column) const {
     refuse(CUVARARGS_NULL_VIEW, column, "it is absent, and the column is not optional");
 }
 
-cuvarargs_item item_maker::make_dense(const cuvarargs_item_format& format, size_t index,
-                                      size_t length, const cuvarargs_typed_data* given,
-                                      size_t count) {
+void item_maker::write_dense(const cuvarargs_item_format& format, size_t index, size_t length,
+                             const cuvarargs_typed_data* given, size_t count, u8* item) {
   begin(format, index, count);
   for (u32 column = 0; column < format.column_count; ++column) {
     const cuvarargs_column& own = format.columns[column];
     if (own.kind == CUVARARGS_INDEX_COLUMN) continue;
     const auto [type, data] = *given++;
     if (own.kind != CUVARARGS_ARRAY_COLUMN) {
-      take_value(column, type, non_null(data, "a value's data"));
-    } else if (data != nullptr) {
-      u64 kind = 0;
+      take_value(column, type, non_null(data, "a value's data"), item);
+      continue;
+    }
+    u64 kind = 0;
+    if (data != nullptr) {
       while (kind != own.type_count && own.types[kind] != type) ++kind;
       if (kind == own.type_count)
         refuse(CUVARARGS_TYPE_MISMATCH, column, "expected an array of {}, found one of {}",
                describe_elements(own), describe_type(type));
-      if ((reinterpret_cast<u64>(data) & (natural_alignment(type) - 1)) != 0)
+      if (reinterpret_cast<u64>(data) % 16 != 0 &&
+          (reinterpret_cast<u64>(data) & (natural_alignment(type) - 1)) != 0)
         refuse(CUVARARGS_MISALIGNED, column, "its address is not aligned for {}",
                describe_type(type));
-      const u64 address = reinterpret_cast<u64>(data) | kind << kind_shift;
-      std::memcpy(bytes_.data() + own.offset, &address, sizeof address);
     } else if (length != 0) {
       require_optional(column);
     }
+    const u64 address = reinterpret_cast<u64>(data) | kind << kind_shift;
+    std::memcpy(item + own.offset, &address, sizeof address);
   }
-  return {bytes_.data(), length, nullptr, 0, 0};
 }
 
 cuvarargs_item item_maker::make(const cuvarargs_item_format& format, size_t index,
                                 const list_view& views) {
   begin(format, index, views.header.count);
+  bytes_.assign(format.item_size, 0);
   device_ = 0;
   arrays_.clear();
   shape_.clear();
@@ -98,7 +102,7 @@ cuvarargs_item item_maker::make(const cuvarargs_item_format& format, size_t inde
     views.advance(at);
     format.columns[column].kind == CUVARARGS_ARRAY_COLUMN
         ? take_array(column, views, given)
-        : take_value(column, given.type, views.base + given.offset);
+        : take_value(column, given.type, views.base + given.offset, bytes_.data());
   }
   if (arrays_.empty())
     fail(CUVARARGS_INVALID_ARGUMENT, "item {}: it has no array, and so no shape", index);
@@ -154,26 +158,23 @@ void item_maker::take_array(u32 column, const list_view& views, located given) {
   added.element_size = own.sizes[kind], added.address = address;
 }
 
-void item_maker::take_value(u32 column, u64 type, const void* value) {
+void item_maker::take_value(u32 column, u64 type, const void* value, u8* item) const {
   const cuvarargs_column& own = format_->columns[column];
   const u64 wanted = own.type_count != 0 ? own.types[0] : CUVARARGS_BYTES(own.size);
   if (type != wanted && !matches(type, wanted, accepting_mask(wanted))) {
     refuse(CUVARARGS_TYPE_MISMATCH, column, "expected {}, found {}", describe_type(wanted),
            describe_type(type));
   }
-  copy_value(bytes_.data() + own.offset, value, own.size);
+  copy_value(item + own.offset, value, own.size);
 }
 
 void item_maker::require_one_shape() const {
-  const indexed& first = arrays_[0];
+  const shape first = extents_of(arrays_[0].view, arrays_[0].rank);
   for (auto other = arrays_.begin() + 1; other != arrays_.end(); ++other) {
-    bool is_same = other->rank == first.rank;
-    for (u32 dimension = 0; is_same && dimension < first.rank; ++dimension)
-      is_same = other->view.extent(dimension) == first.view.extent(dimension);
-    if (is_same) continue;
+    const shape own = extents_of(other->view, other->rank);
+    if (have_same_extents(own, first)) continue;
     refuse(CUVARARGS_EXTENT_MISMATCH, other->column, "its shape is {}, and that of column {} is {}",
-           describe_shape(other->view, other->rank), first.column,
-           describe_shape(first.view, first.rank));
+           spell_extents(own), arrays_[0].column, spell_extents(first));
   }
 }
 

@@ -16,8 +16,9 @@ class item_maker {
   // Valid until the next call.
   cuvarargs_item make(const cuvarargs_item_format& format, size_t index, const list_view& views);
 
-  cuvarargs_item make_dense(const cuvarargs_item_format& format, size_t index, size_t length,
-                            const cuvarargs_typed_data* given, size_t count);
+  // Writes the columns of an item whose arrays have `length` elements, end to end.
+  void write_dense(const cuvarargs_item_format& format, size_t index, size_t length,
+                   const cuvarargs_typed_data* given, size_t count, u8* item);
 
  private:
   void begin(const cuvarargs_item_format& format, size_t index, size_t arguments);
@@ -34,7 +35,7 @@ class item_maker {
   };
 
   void take_array(u32 column, const list_view& views, located given);
-  void take_value(u32 column, u64 type, const void* value);
+  void take_value(u32 column, u64 type, const void* value, u8* item) const;
   void require_one_shape() const;
   void merge_dimensions();
   void require_no_self_overlap() const;

@@ -10,15 +10,13 @@
 namespace cuvarargs::lib {
 namespace {
 
+// With its end, as asking for that in the order of addresses would miss the cache each time.
 struct array {
   u64 begin;
+  u64 end;
   u32 item;
   u32 column;
 };
-
-u64 end_of(const footprint& batch, array which) {
-  return batch.range(which.item, batch.column(which.column)).end;
-}
 
 template <typename Array>
 bool is_written(const footprint& batch, Array which) {
@@ -112,7 +110,7 @@ std::vector<contested_array> find_contested(const footprint& batch) {
     const auto column = batch.column(index);
     for (u32 item = 0; item < batch.item_count(); ++item) {
       const auto [begin, end] = batch.range(item, column);
-      if (begin != end) arrays.push_back({begin, item, index});
+      if (begin != end) arrays.push_back({begin, end, item, index});
     }
   }
   sort_by_address(arrays);
@@ -123,8 +121,8 @@ std::vector<contested_array> find_contested(const footprint& batch) {
     bool has_write = is_written(batch, *first);
     bool is_one_array = true;
     auto last = first + 1;
-    for (u64 end = end_of(batch, *first); last != arrays.end() && last->begin < end; ++last) {
-      end = std::max(end, end_of(batch, *last));
+    for (u64 end = first->end; last != arrays.end() && last->begin < end; ++last) {
+      end = std::max(end, last->end);
       has_write = has_write || is_written(batch, *last);
       is_one_array =
           is_one_array && last->item == first->item &&
@@ -133,7 +131,7 @@ std::vector<contested_array> find_contested(const footprint& batch) {
     if (has_write && !is_one_array) {
       std::vector<contested_array> cluster;
       std::transform(first, last, std::back_inserter(cluster), [&](array each) {
-        return contested_array{each.item, each.column, {each.begin, end_of(batch, each)}};
+        return contested_array{each.item, each.column, {each.begin, each.end}};
       });
       if (std::any_of(first, last, [&](array each) { return batch.is_strided(each.item); })) {
         part_interleaved(batch, cluster, next_made_up, contested);
@@ -207,6 +205,24 @@ class range_maxima {
 };
 
 }  // namespace
+
+void require_apart(const footprint& batch, byte_range memory, bool is_written) {
+  for (u32 index = 0; memory.begin != memory.end && index < batch.column_count(); ++index) {
+    const auto column = batch.column(index);
+    for (u32 item = 0; (is_written || column.is_written != 0) && item < batch.item_count();
+         ++item) {
+      const auto [begin, end] = batch.range(item, column);
+      if (begin == end || begin >= memory.end || memory.begin >= end ||
+          !overlap(batch.elements(item, column),
+                   {memory.begin, 1, {{static_cast<i64>(memory.end - memory.begin), 1}}}))
+        continue;
+      fail(CUVARARGS_INVALID_ARGUMENT,
+           "item {}, column {}: {} within this array, so threads would race: {}", item,
+           column.index, is_written ? "the results lie" : "a value lies",
+           is_written ? "give them their own memory" : "copy the value");
+    }
+  }
+}
 
 std::vector<u32> order_items(const footprint& batch) {
   if (are_plainly_apart(batch)) return {};

@@ -11,4 +11,7 @@ namespace cuvarargs::lib {
 // Linear in the items, and n log n in those that overlap.
 std::vector<u32> order_items(const footprint& batch);
 
+// Throws if an item's array or per-item pointer meets `memory`, and either is written.
+void require_apart(const footprint& batch, byte_range memory, bool is_written);
+
 }  // namespace cuvarargs::lib

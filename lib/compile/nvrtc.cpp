@@ -175,8 +175,10 @@ class precompiled_headers {
   std::mutex in_use_[64];
 };
 
-std::vector<std::string> all_options(const compilation& job, std::unique_lock<std::mutex>& held) {
+// With the lock on the folder of precompiled headers that they name.
+auto all_options(const compilation& job) {
   std::vector<std::string> options = job.options;
+  std::unique_lock<std::mutex> held;
   for (const fs::path& folder : compiler().include_folders)
     options.push_back("-I" + folder.string());
   if (compiler().version >= 1208 && !job.shared_headers_key.empty()) {
@@ -185,7 +187,7 @@ std::vector<std::string> all_options(const compilation& job, std::unique_lock<st
   }
   // Its own cache would start CUDA.
   if (compiler().version >= 1209) options.emplace_back("--no-cache");
-  return options;
+  return std::pair{std::move(options), std::move(held)};
 }
 
 }  // namespace
@@ -219,8 +221,7 @@ compiler_output run_compiler(const compilation& job) {
   for (const std::string& name : job.names)
     check_nvrtc(api.nvrtcAddNameExpression(program, name.c_str()));
 
-  std::unique_lock<std::mutex> held;
-  const std::vector<std::string> texts = all_options(job, held);
+  const auto [texts, held] = all_options(job);
   std::vector<const char*> options;
   options.reserve(texts.size());
   for (const std::string& each : texts) options.push_back(each.c_str());

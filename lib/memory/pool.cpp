@@ -237,6 +237,7 @@ void pool::reserve(size_t bytes, size_t launches, stream on) {
   };
   for (size_t launch = 0; launch < std::min(launches, most); ++launch) {
     take_with_events(device_memory, bytes);
+    if (bytes <= tuning::largest_unstaged_copy) continue;
     for (size_t staged = 0; staged < bytes; staged += tuning::largest_cached_block) {
       take_with_events(pinned_memory, std::min(bytes - staged, tuning::largest_cached_block));
     }

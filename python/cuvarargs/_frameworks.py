@@ -1,6 +1,7 @@
 """What the module asks about other packages' objects. It imports none that is not loaded yet."""
 
 import dataclasses
+import functools
 import gc
 import sys
 import weakref
@@ -55,7 +56,11 @@ def torch_library() -> str:
 
     torch = sys.modules["torch"]
     tensor = torch.empty(0, device="cpu")
-    if ctypes.c_void_p.from_address(id(tensor) + object.__basicsize__).value != tensor._cdata:
+    word_at = ctypes.c_void_p.from_address
+    if (
+        word_at(id(tensor) + object.__basicsize__).value != tensor._cdata
+        or word_at(tensor._cdata + 16).value != tensor.untyped_storage()._cdata
+    ):
         raise refusal(f"cuvarargs does not know the tensors of PyTorch {torch.__version__}")
     return str(torch._C.__file__)
 
@@ -109,10 +114,15 @@ def gather_scalars(items: tuple[Any, ...], is_declared: bool) -> object:
     return gathered.tolist() if is_declared and gathered.dtype.char not in "OgG" else gathered
 
 
+@functools.lru_cache
+def field_names(kind: type) -> list[str] | None:
+    is_record = dataclasses.is_dataclass(kind)
+    return [field.name for field in dataclasses.fields(kind)] if is_record else None
+
+
 def fields_of(value: object) -> dict[str, object] | None:
-    if not dataclasses.is_dataclass(value) or isinstance(value, type):
-        return None
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    names = field_names(type(value))
+    return None if names is None else {name: getattr(value, name) for name in names}
 
 
 def stream_handle(stream: Any) -> int:

@@ -79,22 +79,6 @@ inline bool is_dense(const array& given) {
   return (layout_of(given.view, element_size(given.element.type)) & CUVARARGS_ROW_MAJOR) != 0;
 }
 
-struct byte_range {
-  u64 begin;
-  u64 end;
-};
-
-inline byte_range range_of(const array& given) {
-  const auto first = reinterpret_cast<u64>(given.data);
-  byte_range range{first, first + element_size(given.element.type)};
-  for (u32 dimension = 0; dimension < given.view.rank; ++dimension) {
-    if (given.view.extents[dimension] == 0) return {};
-    const i64 reach = (given.view.extents[dimension] - 1) * given.view.byte_strides[dimension];
-    (reach < 0 ? range.begin : range.end) += static_cast<u64>(reach);
-  }
-  return range;
-}
-
 // It changes if the array moves, or takes another shape or type.
 inline u64 fingerprint_of(const array& given) {
   u64 hash = mix(given.element.type, reinterpret_cast<u64>(given.data));

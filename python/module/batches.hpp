@@ -1,6 +1,7 @@
 // Lists of arrays as a batch, for cuvarargs.elementwise and cuvarargs.reduction.
 #pragma once
 
+#include "batch/extents.hpp"
 #include "kernels.hpp"
 
 namespace cuvarargs::python {
@@ -45,6 +46,9 @@ class batch_arguments {
   size_t items() const { return items_.value_or(0); }
   bool has_item_values() const { return kinds_.find_first_of("ND") != std::string::npos; }
   cuvarargs_bytes state() const { return {state_.data(), state_.size()}; }
+  // Those on the device that all items share, by their parameters' indices.
+  const auto& shared_values() const { return shared_values_; }
+  std::string label(size_t index) const { return "argument \"" + parameters_[index].name + '"'; }
 
   // The arrays come first, since they tell how many items there are.
   void read(const std::vector<nb::object>& given) {
@@ -120,8 +124,6 @@ class batch_arguments {
     }
   }
 
-  std::string label(size_t index) const { return "argument \"" + parameters_[index].name + '"'; }
-
   void keep_items(size_t index, nb::object items) {
     const size_t count = nb::len(items);
     if (count != items_.value_or(count))
@@ -158,7 +160,10 @@ class batch_arguments {
              "a value is one number, or one for each of the " + std::to_string(items()) + " items");
       columns_[index].values = static_cast<const u8*>(values.data);
       columns_[index].stride = count_of(values) == 1 ? 0 : values.view.byte_strides[0];
-      if (kind == given_as::device_value) keep_in_state(address_of(index, values.data));
+      if (kind == given_as::device_value) {
+        keep_in_state(address_of(index, values.data));
+        shared_values_.push_back({index, {values.data, element_size(values.element.type)}});
+      }
     }
     kinds_[index] = static_cast<char>(kind);
   }
@@ -227,19 +232,10 @@ class batch_arguments {
   }
 
   static void require_shape(const shape& found, const shape& first) {
-    bool is_same = found.rank == first.rank;
-    for (u32 dimension = 0; is_same && dimension < found.rank; ++dimension)
-      is_same = found.extents[dimension] == first.extents[dimension];
-    if (is_same) return;
-    const auto spelled = [](const shape& each) {
-      std::string extents;
-      for (u32 dimension = 0; dimension < each.rank; ++dimension)
-        extents += (dimension == 0 ? "" : ", ") + std::to_string(each.extents[dimension]);
-      return '(' + extents + ')';
-    };
-    fail(CUVARARGS_EXTENT_MISMATCH, "its shape is " + spelled(found) +
+    if (have_same_extents(found, first)) return;
+    fail(CUVARARGS_EXTENT_MISMATCH, "its shape is " + spell_extents(found) +
                                         ", and that of the item's first array is " +
-                                        spelled(first));
+                                        spell_extents(first));
   }
 
   void add_strided(cuvarargs_batch* batch) const {
@@ -264,6 +260,7 @@ class batch_arguments {
   std::vector<cuvarargs_typed_data> cells_;
   std::string kinds_;
   std::optional<size_t> items_;
+  std::vector<std::pair<size_t, cuvarargs_bytes>> shared_values_;
   std::vector<u8> state_;
   u32 state_alignment_ = 1;
 };

@@ -52,7 +52,7 @@ class functor_object {
       known = std::make_shared<kept_batch>(
           kept_batch{batch, std::exchange(of_items.own(), {}), is_mixed});
     if (keeps) of_items.borrow({known, &known->arrays});
-    require_apart(used.own(), keeps ? known->arrays : of_items.own());
+    require_no_race(batch.get(), arguments, call);
     of_items.merge(used);
     submit(of_items, given_stream(stream), [&](CUstream on) {
       call.stream = on;
@@ -105,19 +105,26 @@ class functor_object {
     return all;
   }
 
-  // The library orders the items, but sees neither a value in the functor nor the results.
-  static void require_apart(const used_arrays& others, const used_arrays& items) {
-    for (const used_array& other : others) {
-      for (const used_array& item : items) {
-        if (other.range.begin >= item.range.end || item.range.begin >= other.range.end ||
-            (other.how == access::read && item.how == access::read))
-          continue;
-        fail(CUVARARGS_INVALID_ARGUMENT,
-             other.how == access::read
-                 ? "a value lies within an array that is written, so threads would race: copy it"
-                 : "`out` lies within an array that is read, so threads would race: give it its "
-                   "own memory");
-      }
+  // The library orders the items, but does not see a value in the functor.
+  static void require_no_race(const cuvarargs_batch* batch, const batch_arguments& arguments,
+                              const cuvarargs_batch_call& call) {
+    const bool writes_early = call.operation == CUVARARGS_REDUCE_EACH;
+    const size_t written = writes_early ? arguments.items() * element_size(call.result_type) : 0;
+    if (writes_early) {
+      blaming([] { return std::string{"`out`"}; },
+              [&] { check(cuvarargs_batch_require_apart(batch, {call.results, written}, 1)); });
+    }
+    for (const auto& [index, value] : arguments.shared_values()) {
+      blaming([&, own = index] { return arguments.label(own); },
+              [&, memory = value] {
+                if (call.operation < CUVARARGS_REDUCE)
+                  check(cuvarargs_batch_require_apart(batch, memory, 0));
+                const auto first = reinterpret_cast<u64>(memory.data);
+                const auto results = reinterpret_cast<u64>(call.results);
+                if (first < results + written && results < first + memory.size)
+                  fail(CUVARARGS_INVALID_ARGUMENT,
+                       "it lies within `out`, so threads would race: copy it");
+              });
     }
   }
 

@@ -10,9 +10,13 @@ namespace cuvarargs::python {
 class pytorch {
   using tensor = const void*;  // at::Tensor is one pointer, to its TensorImpl
 
-  // A torch.Tensor begins with it; `torch_library` checks that.
+  // A torch.Tensor begins with it, and a TensorImpl's third word is its StorageImpl.
+  // `torch_library` checks both.
   static const tensor& tensor_in(nb::handle value) {
     return *reinterpret_cast<const tensor*>(value.ptr() + 1);
+  }
+  static const u8* storage_in(nb::handle value) {
+    return static_cast<const u8* const*>(tensor_in(value))[2];
   }
 
   loaded_library library_{nb::cast<const char*>(helper("torch_library")()),
@@ -28,6 +32,9 @@ class pytorch {
       library_.find<bool(tensor)>("_ZNK3c1010TensorImpl13requires_gradEv");
   void (*bump_version_)(const tensor&) =
       library_.find<void(const tensor&)>("_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE");
+  // False for memory that an allocator did not give, such as another framework's.
+  bool (*is_allocated_)(const u8* storage) =
+      library_.find<bool(const u8*)>("_ZN3c104impl3cow19has_simple_data_ptrERKNS_11StorageImplE");
 
  public:
   // With no lock, since Python may switch threads while it is made.
@@ -38,8 +45,7 @@ class pytorch {
   }
 
   // Thousands of tensors do not fit the CPU's cache, so a loop over them calls this with each's
-  // place. at(place) gives a tensor, or null. A TensorImpl's third word is its storage; a wrong
-  // guess would only be slower.
+  // place. at(place) gives a tensor, or null.
   template <typename At>
   static void fetch_ahead(size_t place, size_t count, const At& at) {
     if (place + 8 >= count) return;
@@ -48,7 +54,7 @@ class pytorch {
         __builtin_prefetch(static_cast<const u8*>(tensor_in(later)) + line);
     }
     if (const nb::handle sooner = at(place + 4)) {
-      const auto* storage = static_cast<const u8* const*>(tensor_in(sooner))[2];
+      const u8* storage = storage_in(sooner);
       __builtin_prefetch(storage), __builtin_prefetch(storage + 64);
     }
   }
@@ -80,13 +86,13 @@ class pytorch {
         library_.find<stream(signed char)>("_ZN3c104cuda20getCurrentCUDAStreamEa");
     return call(static_cast<signed char>(device));
   }
-  // Its allocator then reuses its memory only behind that stream's work. One of its allocators
-  // refuses memory that it did not give, and then this is false.
+  // Its allocator then reuses its memory only behind that stream's work. False if the memory is not
+  // that allocator's, which one of them refuses and the other ignores.
   bool record_stream(nb::handle value, stream on) const {
     static auto* const call = library_.find<void(const tensor&, stream)>(
         "_ZN2at6native18record_stream_cudaERNS_6TensorEN3c106StreamE");
     try {
-      return call(tensor_in(value), on), true;
+      return is_allocated_(storage_in(value)) && (call(tensor_in(value), on), true);
     } catch (const std::exception&) {
       return false;
     }

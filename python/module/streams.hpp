@@ -170,16 +170,16 @@ void submit(usage& used, std::optional<CUstream> chosen, const Queue& queue) {
     stream = *captured;
   }
   // A graph runs later, and its user keeps its arrays.
-  const bool is_captured = !others.empty() && is_capturing(stream);
+  const bool is_captured = !used.sources().empty() && is_capturing(stream);
+  const bool is_current = others.empty();
   if (is_captured) others.clear();
 
   for (CUstream other : others)
     check_driver(cuda().cuStreamWaitEvent(stream, recorded_on(other).get(), 0));
   check_without_gil([&] { return queue(stream); });
   if (used.sources().empty()) return;
-  const bool is_current = others.empty() && !is_captured;
   if (used.tell_frameworks(is_current ? std::optional{here.device()} : std::nullopt, stream) ||
-      is_capturing(stream))
+      is_captured)
     return;
   event done = recorded_on(stream);
   if (chosen) others.clear();

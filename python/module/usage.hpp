@@ -16,8 +16,7 @@ struct used_array {
         how(use),
         device(found.element.device),
         fingerprint(fingerprint_of(found)),
-        data(found.data),
-        range(range_of(found)) {}
+        data(found.data) {}
 
   nb::object value;
   const array_type* type;
@@ -25,7 +24,6 @@ struct used_array {
   u8 device;
   u64 fingerprint;
   const void* data;
-  byte_range range;
   mutable std::optional<i64> recorded_stream;  // the last that PyTorch was told of
 };
 using used_arrays = std::vector<used_array>;
@@ -64,11 +62,14 @@ class usage {
 
   // For arrays that were taken earlier. False if one has moved or changed its shape since.
   bool revisit(const used_arrays& arrays) {
-    return all_of(arrays, [&](const used_array& each) {
+    for (size_t place = 0; place < arrays.size(); ++place) {
+      const used_array& each = fetching_ahead(arrays, place);
       array_origin origin;
       const array found = read_array(each.value, *each.type, origin);
-      return fingerprint_of(found) == each.fingerprint && (note(each, found, origin), true);
-    });
+      if (fingerprint_of(found) != each.fingerprint) return false;
+      note(each, found, origin);
+    }
+    return true;
   }
   void borrow(std::shared_ptr<const used_arrays> arrays) { borrowed_ = std::move(arrays); }
 
@@ -98,16 +99,18 @@ class usage {
     const pytorch& torch = pytorch::loaded();
     const pytorch::stream current =
         is_safe ? torch.current_stream(device.value_or(0)) : pytorch::stream{};
-    const auto tell = [&](const used_array& each) {
-      if (!each.type->is_torch) return true;
-      if (each.how != access::read) torch.mark_written(each.value);
-      if (is_safe && each.recorded_stream != current.id)
-        is_safe = torch.record_stream(each.value, current);
-      if (is_safe) each.recorded_stream = current.id;
-      return true;
+    const auto tell = [&](const used_arrays& arrays) {
+      for (size_t place = 0; place < arrays.size(); ++place) {
+        const used_array& each = fetching_ahead(arrays, place);
+        if (!each.type->is_torch) continue;
+        if (each.how != access::read) torch.mark_written(each.value);
+        if (is_safe && each.recorded_stream != current.id)
+          is_safe = torch.record_stream(each.value, current);
+        if (is_safe) each.recorded_stream = current.id;
+      }
     };
-    all_of(own_, tell);
-    if (borrowed_) all_of(*borrowed_, tell);
+    tell(own_);
+    if (borrowed_) tell(*borrowed_);
     return is_safe;
   }
 
@@ -115,16 +118,12 @@ class usage {
   void allow_gradients() { allows_gradients_ = true; }
 
  private:
-  template <typename Test>
-  static bool all_of(const used_arrays& arrays, const Test& test) {
-    const auto tensor_at = [&](size_t place) {
-      return arrays[place].type->is_torch ? nb::handle{arrays[place].value} : nb::handle{};
-    };
-    for (size_t place = 0; place < arrays.size(); ++place) {
-      pytorch::fetch_ahead(place, arrays.size(), tensor_at);
-      if (!test(arrays[place])) return false;
-    }
-    return true;
+  // For a loop over them all.
+  static const used_array& fetching_ahead(const used_arrays& arrays, size_t place) {
+    pytorch::fetch_ahead(place, arrays.size(), [&](size_t later) {
+      return arrays[later].type->is_torch ? nb::handle{arrays[later].value} : nb::handle{};
+    });
+    return arrays[place];
   }
 
   void note_device(int own) {

@@ -1,8 +1,7 @@
 // Python's values as a list's arguments.
 #pragma once
 
-#include <cuvarargs/list/deserializer.hpp>
-
+#include "abi/push_fields.hpp"
 #include "numbers.hpp"
 #include "usage.hpp"
 
@@ -107,7 +106,7 @@ class value_writer {
     if (PyDict_Check(value.ptr())) return list_.push_nested(list_of(nb::make_tuple(value)));
     const nb::object fields = helper("fields_of")(value);
     if (fields.is_none()) fail(CUVARARGS_TYPE_MISMATCH, "a list cannot hold a " + class_of(value));
-    push_record(list_of(nb::make_tuple(fields)));
+    push_fields(list_, list_of(nb::make_tuple(fields)).seal());
   }
 
   void push_host_array(const array& found) {
@@ -229,17 +228,6 @@ class value_writer {
     require_unmoved(used_, inner.arrays);
     list_.push_nested(inner.values);
     used_.own().insert(used_.own().end(), inner.arrays.begin(), inner.arrays.end());
-  }
-
-  void push_record(const serializer& fields) {
-    const auto given = made_by(cuvarargs_list_destroy, [&](auto** made) {
-      return cuvarargs_list_from_bytes(fields.seal(), made);
-    });
-    const auto record = made_by(cuvarargs_list_destroy, cuvarargs_list_create);
-    cuvarargs_bytes bytes{};
-    check(cuvarargs_push_record(record.get(), nullptr, given.get()));
-    check(cuvarargs_list_bytes(record.get(), &bytes));
-    append(list_, deserializer::open(bytes));
   }
 
   serializer& list_;

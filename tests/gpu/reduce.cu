@@ -117,6 +117,18 @@ TEST_CASE("an empty item or batch gives the initial value") {
   CHECK(sums.read() == std::vector<float>{7, 9007, 7, 10});
 }
 
+TEST_CASE("results within the batch are refused, but for one that is written last") {
+  const device_array<float> x{std::vector<float>(9000, 1)};
+  cuvarargs::batch<const float*> tensors;
+  tensors.add(x.span());
+  const auto kept = upload(tensors);
+  float* last = x.data() + 8999;
+  CHECK_REFUSED(INVALID_ARGUMENT, "item 0, column 0: the results lie within",
+                cuvarargs::transform_reduce_each(itself{}, plus{}, 0.0F, kept, last));
+  cuvarargs::transform_reduce(itself{}, plus{}, 0.0F, kept, last);
+  CHECK(x[8999] == 9000);
+}
+
 TEST_CASE("flat reads any view in row-major order") {
   const device_array<int> x{std::vector{0, 1, 2, 3, 4, 5}}, out{13};
   cuvarargs::launch(gather, {1, 1}, out.data(), x.span().first(2),

@@ -216,3 +216,19 @@ TEST_CASE("a null or nonsensical argument gets a status") {
   CHECK_STATUS(INVALID_ARGUMENT, "struct_size 8", cuvarargs_push_view(list.handle, nullptr, &view));
   CHECK(list == cuvarargs::list{});
 }
+
+TEST_CASE("a number or a pointer from C is as from C++, and a type that is nearly one is refused") {
+  const c_list from_c;
+  cuvarargs::list expected;
+  const auto push = [&](auto... values) {
+    (cuvarargs::detail::check(
+         cuvarargs_push_value(from_c.handle, nullptr, type_of<decltype(values)>, &values)),
+     ...);
+    expected.push(values...);
+  };
+  push(-1, 2U, -3LL, ~4ULL, 5.5F, 6.5, short{7}, device, &numbers[0][0], &device);
+  CHECK_STATUS(INVALID_ARGUMENT, "argument 10: ",
+               cuvarargs_push_value(from_c.handle, nullptr, type_of<int> | CUVARARGS_POINTEE_CONST,
+                                    numbers));
+  CHECK(from_c == expected);
+}

@@ -32,9 +32,9 @@ TEST_CASE("only an item whose arrays differ in layout, or have gaps, is strided"
   pairs tensors;
   tensors.add(channels_last(base), channels_last(base + 200));
   tensors.add(matrix{base + 400, {1, 9}, {999 * 4, -4}}, matrix{base + 500, {1, 9}, {0, -4}});
-  CHECK(!tensors.first_strided());
+  CHECK(!tensors.on_host().items().first_strided());
   tensors.add(matrix{base + 600, {2, 3}, {12, 4}}, matrix{base + 700, {2, 3}, {4, 8}});
-  CHECK(tensors.first_strided() == 2);
+  CHECK(tensors.on_host().items().first_strided() == 2);
 }
 
 TEST_CASE("a refused item names its column and the cause, and leaves the batch as it was") {
@@ -139,7 +139,7 @@ TEST_CASE("row-major views give the items and the refusals that other dense ones
 TEST_CASE("an element_index takes no view, and a mixed column from C takes each of its types") {
   cuvarargs::batch<cuvarargs::element_index, float*> indexed;
   indexed.add(matrix{base, {2, 3}, {4, 8}});
-  CHECK(indexed.first_strided() == 0);
+  CHECK(indexed.on_host().items().first_strided() == 0);
 
   const auto narrow = batch_of("mixed<float, __half>");
   const auto add = [&](const char* type, long long size) {
@@ -147,6 +147,49 @@ TEST_CASE("an element_index takes no view, and a mixed column from C takes each 
   };
   CHECK_NOTHROW(add("__half", 2));
   CHECK_THROWS_WITH(add("double", 8), doctest::Contains("float or __half"));
+}
+
+TEST_CASE("memory beside a batch is refused just if it shares a byte with a view") {
+  generator random{2};
+  for (int turn = 0; turn < 2000; ++turn) {
+    CAPTURE(turn);
+    const matrix view{base + 40,
+                      {1 + random.below(3), 1 + random.below(4)},
+                      {4 * (random.below(25) - 12), 4 * (random.below(9) - 4)}};
+    cuvarargs::batch<const float*> tensors;
+    const cuvarargs_bytes memory{base + random.below(80),
+                                 4 * static_cast<std::size_t>(random.below(4))};
+    tensors.on_host().require_apart(memory, true);  // which it must not remember for more items
+    tensors.add(view);
+    const auto* first = static_cast<const char*>(memory.data);
+    const std::set<const char*> all = addresses_in(view);
+    const bool is_apart = all.lower_bound(first) == all.lower_bound(first + memory.size);
+    tensors.on_host().require_apart(memory, false);
+    REQUIRE(refusal_of([&] { tensors.on_host().require_apart(memory, true); }).status ==
+            (is_apart ? CUVARARGS_OK : CUVARARGS_INVALID_ARGUMENT));
+  }
+}
+
+TEST_CASE("from C, a refused item leaves nothing, and results within an item are refused") {
+  const auto tensors = batch_of("float*, optional_column<const float*>");
+  const auto add = [&](float* x, cuvarargs_type type, const float* y) {
+    const cuvarargs_typed_data given[] = {{cuvarargs::type_of<float>, x}, {type, y}};
+    return cuvarargs_batch_add_dense(tensors.get(), 8, given, 2);
+  };
+  const auto ask = [&](const float* at, int is_written) {
+    return cuvarargs_batch_require_apart(tensors.get(), {at, 4}, is_written);
+  };
+  CHECK(add(base, cuvarargs::type_of<float>, base + 8) == CUVARARGS_OK);
+  CHECK(ask(base + 15, 0) == CUVARARGS_OK);
+  CHECK_STATUS(INVALID_ARGUMENT, "item 0, column 0: a value lies within", ask(base + 7, 0));
+  check(cuvarargs_batch_clear(tensors.get()));
+  CHECK(add(base + 16, cuvarargs::type_of<int>, base) == CUVARARGS_TYPE_MISMATCH);
+  CHECK(add(base, 0, nullptr) == CUVARARGS_OK);
+  CHECK((ask(base + 8, 1) == CUVARARGS_OK && ask(base + 16, 1) == CUVARARGS_OK));
+  const cuvarargs_batch_call call{
+      sizeof call, CUVARARGS_REDUCE_EACH, {}, cuvarargs::type_of<float>, base + 7, nullptr};
+  CHECK_STATUS(INVALID_ARGUMENT, "item 0, column 0: the results lie within",
+               cuvarargs_batch_run(functor_of("", "sum").get(), tensors.get(), &call));
 }
 
 TEST_CASE("a reduction of no items still writes its one result, and none for each") {

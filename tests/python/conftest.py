@@ -2,6 +2,11 @@ import pytest
 import torch
 
 
+@pytest.fixture
+def cupy():
+    return pytest.importorskip("cupy")
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.name.startswith("test_gpu") and not torch.cuda.is_available():

@@ -228,13 +228,14 @@ def test_a_replaced_field_lets_its_array_go():
 
 
 def test_a_value_or_a_result_may_not_race_with_the_arrays():
-    inside = OnDevice((), address=0x1004)
-    with pytest.raises(cv.Error, match="a value lies within"):
+    inside, results = OnDevice((), address=0x1004), OnDevice((1,), address=0x9000)
+    with pytest.raises(cv.Error, match='argument "s": item 0, column 0: a value lies within'):
         cv.elementwise("float& x, float s", "x /= s")(OnDevice(), inside)
-    with pytest.raises(cv.Error, match="`out` lies within"):
-        cv.reduction("const float& x", map="x", reduce="a + b", identity="0")(
-            OnDevice(), out=inside
-        )
+    scaled = cv.reduction("const float& x, float s", map="s * x", reduce="a + b", identity="0")
+    with pytest.raises(cv.Error, match="`out`: item 0, column 0: the results lie within"):
+        scaled.each(OnDevice(), 1, out=inside)
+    with pytest.raises(cv.Error, match='argument "s": it lies within `out`'):
+        scaled.each(OnDevice(), results, out=results)
 
 
 def test_a_daemon_thread_may_be_within_a_call_at_exit():

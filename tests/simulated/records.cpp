@@ -150,6 +150,29 @@ TEST_CASE("C makes the same record from a list of named fields") {
   cuvarargs_list_destroy(fields), cuvarargs_list_destroy(whole);
 }
 
+struct three_sizes {
+  short a;
+  double b;
+  int c;
+  double d;
+  short e;
+  int f;
+};
+CUVARARGS_FIELDS(three_sizes, a, b, c, d, e, f);
+
+TEST_CASE("C puts each field of a record in its place, whatever their sizes") {
+  cuvarargs_list* fields = nullptr;
+  cuvarargs_list* whole = nullptr;
+  check(cuvarargs_list_create(&fields)), check(cuvarargs_list_create(&whole));
+  check(cuvarargs_push_format(fields, "a=short, b=double, c=int, d=double, e=short, f=int", 1, 2.0,
+                              3, 4.0, 5, 6));
+  check(cuvarargs_push_record(whole, nullptr, fields));
+  cuvarargs_bytes bytes{};
+  check(cuvarargs_list_bytes(whole, &bytes));
+  CHECK(hash_of(bytes.data, bytes.size) == hash_of(list{}.push(three_sizes{1, 2, 3, 4, 5, 6})));
+  cuvarargs_list_destroy(fields), cuvarargs_list_destroy(whole);
+}
+
 TEST_CASE("from_names fills a struct, and names what is missing or mistyped") {
   const model given = example_model();
   list values;

@@ -8,6 +8,12 @@ namespace cuvarargs::tuning {
 using detail::size_t;
 using detail::u32;
 
+// ---- Building ----
+
+// A smaller buffer grows fourfold, as growing it copies it. Doubling would copy a new list of 32 KB
+// twice over.
+inline constexpr size_t quickly_grown_bytes = 32 << 10;
+
 // ---- Parameters ----
 
 // With 512 bytes of ordinary parameters, this keeps a kernel's within 4 KB. Past that, each graph

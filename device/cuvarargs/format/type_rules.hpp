@@ -7,7 +7,7 @@
 
 namespace cuvarargs::detail {
 
-CUVARARGS_HOST_DEVICE constexpr bool is_known_scalar(scalar_type scalar) {
+CUVARARGS_HOST_DEVICE constexpr bool is_known_scalar(const scalar_type& scalar) {
   const u32 bits = scalar.bits;
   if (scalar.lanes == 0 || scalar.lanes >= 1U << 15) return false;
   if (u64{bits} / 8 * scalar.lanes > CUVARARGS_MAX_VALUE_BYTES) return false;

@@ -70,7 +70,7 @@ CUVARARGS_LOCAL void apply_on_copies(const Function& function, const Batch<Colum
 template <typename Function, template <typename...> class Batch, typename... Columns>
 CUVARARGS_LOCAL void apply_chunks(const Function& function, const Batch<Columns...>& tensors,
                                   any_stream stream = {}) {
-  if (const auto item = tensors.first_strided()) {
+  if (const auto item = tensors.on_host().items().first_strided()) {
     detail::throw_fault(
         CUVARARGS_INVALID_ARGUMENT, *item, 0, 0,
         "this item is strided, so its chunks are no spans: call apply or transform_reduce");

@@ -55,7 +55,7 @@ class typed_batch<batch_item<field<Indices, Stored>...>, Columns...> {
   // How many blocks cover it.
   std::size_t blocks() const { return all().blocks(); }
   item_range all() const { return table_.items().all(); }
-  std::optional<u32> first_strided() const { return table_.items().first_strided(); }
+  const batch_table& on_host() const { return table_; }
 
   // What the kernel is given; valid until the batch changes. Any number of threads may ask at once.
   const list& table() const { return table_.update(lists_.table.serializer_), lists_.table; }
@@ -136,16 +136,14 @@ class resident_batch {
  public:
   // `reordered` is for a plan with several launches.
   resident_batch(const batch<Columns...>& source, resident table, resident reordered)
-      : table_(std::move(table)),
-        reordered_(std::move(reordered)),
-        first_strided_(source.first_strided()) {
-    detail::allocating(0, [&] { plan_ = source.plan(); });
+      : table_(std::move(table)), reordered_(std::move(reordered)) {
+    detail::allocating(0, [&] { on_host_ = source.on_host(), plan_ = source.plan(); });
   }
 
   std::size_t size() const { return all().items; }
   std::size_t blocks() const { return all().blocks(); }
   detail::item_range all() const { return plan_.all; }
-  std::optional<detail::u32> first_strided() const { return first_strided_; }
+  const detail::batch_table& on_host() const { return on_host_; }
   const resident& table() const { return table_; }
   const detail::launch_plan& plan() const { return plan_; }
   const resident& reordered_table() const { return reordered_; }
@@ -153,7 +151,7 @@ class resident_batch {
  private:
   resident table_;
   resident reordered_;
-  std::optional<detail::u32> first_strided_;
+  detail::batch_table on_host_{detail::item_format<false, Columns...>()};
   detail::launch_plan plan_;
 };
 

@@ -20,10 +20,7 @@ template <typename T, typename Extents, typename Layout,
                                       cuda::std::mdspan<T, Extents, Layout>::is_always_strided()>>
 strided<T, Extents::rank()> as_strided(const cuda::std::mdspan<T, Extents, Layout>& view) {
   strided<T, Extents::rank()> made{view.data_handle(), {}, {}};
-  for (size_t dimension = 0; dimension < view.rank(); ++dimension) {
-    made.extents[dimension] = static_cast<i64>(view.extent(dimension));
-    made.byte_strides[dimension] = static_cast<i64>(view.stride(dimension)) * i64{sizeof(T)};
-  }
+  write_shape(view, made.extents, made.byte_strides);
   return made;
 }
 
@@ -74,7 +71,7 @@ class dense_views {
     const bool is_first = rank_ == 0;
     const auto address = reinterpret_cast<u64>(view.data);
     is_sound_ &= (is_first || rank_ == Rank) && address != 0 && address % alignof(T) == 0 &&
-                 cuvarargs_is_watched(view.data) == 0;
+                 !is_watched(view.data);
     rank_ = Rank;
     i64 bytes = sizeof(T);
     for (size_t dimension = Rank; is_sound_ && dimension-- > 0;) {

@@ -30,6 +30,8 @@ CUVARARGS_LOCAL void reduce(const Reduction& how, const Batch<Columns...>& tenso
   using table = table_parameter<Reduction, is_kept<Batch<Columns...>>, item_of<Columns...>>;
   const item_range all = tensors.all();
   require_data(4, out, IsEach ? all.items : 1, alignof(T));
+  // One result for all is written after the last read.
+  if (IsEach) tensors.on_host().require_apart({out, all.items * sizeof(T)}, true);
   const auto first = [&](void* scratch) {
     cuvarargs::launch(&reduce_chunks<T, Reduction, table, Columns...>,
                       {all.blocks(), chunk_threads, 0, stream}, how, IsEach ? out : nullptr,
@@ -62,7 +64,7 @@ CUVARARGS_LOCAL void transform_reduce(const Transform& transform, const Combine&
                         tensors, result, stream);
 }
 
-// One for each item.
+// One for each item. Refuses results that lie within an array of the batch.
 template <typename Transform, typename Combine, typename T, template <typename...> class Batch,
           typename... Columns>
 CUVARARGS_LOCAL void transform_reduce_each(const Transform& transform, const Combine& combine,

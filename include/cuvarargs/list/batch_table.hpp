@@ -7,6 +7,7 @@
 #include <cuvarargs/list/push_views.hpp>
 #include <numeric>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 namespace cuvarargs::detail {
@@ -74,6 +75,15 @@ class item_table {
   [[gnu::always_inline]] u8* add(size_t length, size_t bytes) {
     if (length > chunk_length || !items_.has_room(bytes)) prepare_for(length);
     return items_.extend(bytes);
+  }
+
+  // The same, where write(place) checks and writes the columns.
+  template <typename Write>
+  void add_dense(size_t length, const Write& write) {
+    if (!items_.has_room(format_->item_size)) prepare_for(0);
+    write(items_.data() + items_.size());
+    const auto ending = static_cast<u32>(std::min<size_t>(length, chunk_length));
+    std::memcpy(add(length, format_->item_size) + format_->ending_offset, &ending, sizeof ending);
   }
 
   // The same for one that the library has worked out from its views.
@@ -236,12 +246,26 @@ class batch_table {
     items_.add(made);
   }
 
-  void add(const cuvarargs_item& made) { items_.add(made); }
+  template <typename Write>
+  void add_dense(size_t length, const Write& write) {
+    items_.add_dense(length, write);
+  }
 
   // Keeps the memory.
   void clear() {
     items_.clear();
-    items_in_table_ = items_in_plan_ = none;
+    items_in_table_ = items_in_plan_ = items_apart_ = none;
+  }
+
+  // Throws if a kernel that also uses `memory` would race. It remembers the last that passed.
+  void require_apart(cuvarargs_bytes memory, bool is_written) const {
+    const std::lock_guard lock{mutex_};
+    const std::tuple asked{memory.data, memory.size, is_written};
+    if (items_apart_ == items_.size() && apart_from_ == asked) return;
+    const cuvarargs_items described = items_.described();
+    check(cuvarargs_require_apart(&described, memory, is_written ? 1 : 0));
+    items_apart_ = items_.size();
+    apart_from_ = asked;
   }
 
   // Each is valid until the batch changes.
@@ -305,6 +329,8 @@ class batch_table {
   mutable size_t items_in_table_ = none;
   mutable size_t items_in_plan_ = none;
   mutable launch_plan plan_;
+  mutable size_t items_apart_ = none;
+  mutable std::tuple<const void*, size_t, bool> apart_from_;
 };
 
 }  // namespace cuvarargs::detail

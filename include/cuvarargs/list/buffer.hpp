@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <cuvarargs/format/error.hpp>
+#include <cuvarargs/format/tuning.hpp>
 #include <memory>
 
 namespace cuvarargs::detail {
@@ -102,7 +103,7 @@ class buffer {
 
   [[gnu::noinline]] void grow(size_t needed, u32 index, heap_block* left = nullptr) {
     size_t bytes = capacity();
-    while (bytes < needed) bytes *= 2;
+    while (bytes < needed) bytes *= bytes < tuning::quickly_grown_bytes ? 4 : 2;
     const size_t used = size();
     const bool copies = begin_ == inline_ || left != nullptr;
     auto* grown = static_cast<u8*>(std::realloc(copies ? nullptr : begin_, bytes));

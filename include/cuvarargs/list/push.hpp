@@ -87,6 +87,18 @@ struct pusher<T, std::enable_if_t<is_named<T>("CUtensorMap_st")>> {
 };
 
 template <typename Mdspan>
+void write_shape(const Mdspan& view, [[maybe_unused]] i64* extents,
+                 [[maybe_unused]] i64* byte_strides) {
+  if constexpr (Mdspan::rank() > 0) {
+    constexpr i64 size = sizeof(typename Mdspan::element_type);
+    for (size_t dimension = 0; dimension < Mdspan::rank(); ++dimension) {
+      extents[dimension] = static_cast<i64>(view.extent(dimension));
+      byte_strides[dimension] = static_cast<i64>(view.stride(dimension)) * size;
+    }
+  }
+}
+
+template <typename Mdspan>
 shape shape_of(const serializer& list, const Mdspan& view) {
   using element = typename Mdspan::element_type;
   static_assert(Mdspan::is_always_strided() &&
@@ -96,12 +108,7 @@ shape shape_of(const serializer& list, const Mdspan& view) {
   constexpr size_t rank = Mdspan::rank();
   std::array<i64, rank + 1> extents{};
   std::array<i64, rank + 1> byte_strides{};
-  if constexpr (rank > 0) {
-    for (size_t dimension = 0; dimension < rank; ++dimension) {
-      extents[dimension] = static_cast<i64>(view.extent(dimension));
-      byte_strides[dimension] = static_cast<i64>(view.stride(dimension)) * i64{sizeof(element)};
-    }
-  }
+  write_shape(view, extents.data(), byte_strides.data());
   return make_shape(list, sizeof(element), rank, extents.data(), byte_strides.data());
 }
 

@@ -232,24 +232,29 @@ inline void push_value(serializer& list, u64 type, const void* value) {
   normalize_bools(type, slot, size);
 }
 
+// Whether it lies in a list that is being read on the host. Mostly none is, which takes no call.
+[[gnu::always_inline]] CUVARARGS_LOCAL inline bool is_watched(const void* address) {
+  static const size_t* const count = cuvarargs_watched_count();
+  return rarely(__atomic_load_n(count, __ATOMIC_RELAXED) != 0) &&
+         cuvarargs_is_watched(address) != 0;
+}
+
 // A view that a reader on the host gave points into its list, which the device cannot see. So these
 // two copy such a view's elements, and the third refuses it.
 
 inline void push_view(serializer& list, element_kind element, const void* data, const shape& view) {
-  if (cuvarargs_is_watched(data) != 0)
-    return push_copy(list, copied_element(list, element), data, view);
+  if (is_watched(data)) return push_copy(list, copied_element(list, element), data, view);
   push_address_view(list, element, data, view);
 }
 
 inline void push_span(serializer& list, element_kind element, cuvarargs_row span) {
-  if (cuvarargs_is_watched(span.data) != 0)
-    return push_array(list, copied_element(list, element), span);
+  if (is_watched(span.data)) return push_array(list, copied_element(list, element), span);
   list.push_reference(view_type(element.type, element.read_only, 1, layout_mask),
                       device_row(list, element, span));
 }
 
 inline cuvarargs_row outside_lists(const serializer& list, cuvarargs_row row) {
-  if (row.length != 0 && cuvarargs_is_watched(row.data) != 0) {
+  if (row.length != 0 && is_watched(row.data)) {
     refuse(list,
            "a row lies within a list on the host: push the rows as vectors, which are copied");
   }

@@ -57,7 +57,7 @@ class serializer : list_parts {
   }
 
   // `size` is value_size(type).
-  void push_value(u64 type, const void* value, u32 size) {
+  [[gnu::always_inline]] void push_value(u64 type, const void* value, u32 size) {
     std::memcpy(push_slot(type, size), value, size);
   }
 
