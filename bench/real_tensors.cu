@@ -214,7 +214,8 @@ void bench::real_tensors() {
     if (own.size() == 1000)
       compare("one strided item, " + name, 1.10, work.timed(),
               {work.laid_out("one transposed", false, 500), contiguous});
-    if (own.size() == 8 || own.size() == 1000) work.race_cub(name, false);
-    if (own.size() == 1000) work.race_cub(name, true);
+    if (own.front() != own.back()) continue;
+    work.race_cub(name, false);
+    if (own.size() >= 1000) work.race_cub(name, true);
   }
 }

@@ -169,7 +169,8 @@ cuvarargs_status cuvarargs_list_set(cuvarargs_list* list, cuvarargs_key argument
 cuvarargs_status cuvarargs_list_set_value(cuvarargs_list* list, cuvarargs_key argument,
                                           cuvarargs_type type, const void* value) {
   return guarded([&] {
-    replace(non_null(list, "list")->serializer, argument,
-            list_view::of(list_of(type, value).seal().data));
+    serializer& target = non_null(list, "list")->serializer;
+    if (is_word(type) && replace_number(target, argument, type, non_null(value, "value"))) return;
+    replace(target, argument, list_view::of(list_of(type, value).seal().data));
   });
 }

@@ -226,8 +226,8 @@ class batch_call : public cuvarargs_batch_call {
       launch(all, cuvarargs::chunk_threads,
              parameters_of(is_each ? results : nullptr, scratch, all), batch_.kept.get());
     };
-    const auto finish = [&](void* scratch, u32 blocks) {
-      const cuvarargs_config config = config_of(blocks, finishing_threads(is_each));
+    const auto finish = [&](void* scratch, u32 blocks, u32 threads) {
+      const cuvarargs_config config = config_of(blocks, threads);
       cuvarargs::detail::check(
           cuvarargs_call(&finisher, &config, parameters_of(results, scratch, all).seal()));
     };

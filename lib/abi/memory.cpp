@@ -116,9 +116,8 @@ cuvarargs_status cuvarargs_with_scratch(size_t bytes, CUstream stream,
     pool& blocks = context::current().blocks();
     const relaxed_capture relaxed;
     const auto on = context::current().enter(stream);
-    if (on) blocks.admit(*on, bytes);
-    const hold memory =
-        blocks.take(device_memory, bytes, on.value_or(context::current().copy_stream()));
+    const hold memory = on ? blocks.take_for(*on, bytes)
+                           : blocks.take(device_memory, bytes, context::current().copy_stream());
     const auto queue_work = [&] {
       cuvarargs::detail::check(work(to_pointer(memory->address), state));
     };

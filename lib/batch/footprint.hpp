@@ -32,7 +32,7 @@ class footprint {
   }
 
   // From the lowest byte to the highest.
-  byte_range range(u32 item, const pointer_column& in) const {
+  [[gnu::always_inline]] byte_range range(u32 item, const pointer_column& in) const {
     const u64 bits = field<u64>(item, in.offset);
     if (bits == 0) return {0, 0};
     if (in.kind != CUVARARGS_ARRAY_COLUMN) return {bits, bits + std::min<u64>(lengths_[item], 1)};

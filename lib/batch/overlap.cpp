@@ -51,9 +51,12 @@ bool are_plainly_apart(const footprint& batch) {
     }
   }
   if (address_bits == 0) return true;
-  const int shift = __builtin_ctzll(address_bits);
-  const u64 words = ((highest - lowest) >> shift) / 64 + 1;
   u64 words_left = tuning::map_words_for_each_array * batch.item_count() * batch.column_count();
+  const auto words_for = [&](int bits) { return ((highest - lowest) >> bits) / 64 + 1; };
+  // An array that is read may lie between two written ones, and be less aligned than they are.
+  int shift = __builtin_ctzll(address_bits);
+  while (shift > 8 && 16 * words_for(shift - 1) <= words_left) --shift;
+  const u64 words = words_for(shift);
   if (words > words_left) return false;
   std::vector<u64> written(words);
 

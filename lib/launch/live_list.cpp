@@ -11,6 +11,9 @@ namespace {
 
 list_view view_of(const list_bytes& list) { return list_view::of(list.data()); }
 
+// The lanes behind the first hold only values, which no check reads.
+list_bytes without_numbers(const list_view& list) { return {list.base, list.header.lane_ends[0]}; }
+
 std::optional<patches> patches_in(const list_view& list, cuvarargs_key argument,
                                   const list_view& value) {
   return patches_for(place_of(list, argument), value, layout_bits_may::gain);
@@ -64,7 +67,7 @@ live_list::live_list(context& here, const list_view& list, size_t capacity)
       capacity_(std::max<size_t>(capacity, list.header.bytes)),
       memory_(here, {list.base, list.header.bytes},
               std::max<size_t>(capacity_, tuning::live_bytes_fetched_ahead)),
-      assigned_(list.base, list.header.bytes) {}
+      assigned_(without_numbers(list)) {}
 
 cuvarargs_header live_list::header() const {
   cuvarargs_header stand_in{};
@@ -136,7 +139,7 @@ void live_list::assign(const list_view& list, CUstream handle) {
   const std::optional<stream> on = home().enter(handle);
   const trace_range traced{"upload"};
   if (on) home().blocks().admit(*on, bytes.size);
-  list_bytes kept{list.base, bytes.size};
+  list_bytes kept = without_numbers(list);
 
   const std::lock_guard lock{mutex_};
   require_suits_graphs(list);

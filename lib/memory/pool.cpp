@@ -207,6 +207,22 @@ hold pool::take(memory_kind kind, size_t bytes, stream on) {
   return hold{taken != nullptr ? taken : allocate(kind, capacity)};
 }
 
+hold pool::take_for(stream on, size_t bytes) {
+  auto lock = lock_sorted();
+  const auto own = queues_.find(on.id);
+  const use* oldest =
+      own == queues_.end() || own->second.is_being_asked ? nullptr : own->second.oldest;
+  if (oldest != nullptr && oldest->of->kind == device_memory && oldest->of->uses.size() == 1 &&
+      oldest->of->capacity == stock::capacity_for(bytes)) {
+    own->second.oldest = oldest->next;
+    own->second.bytes -= bytes_of(*oldest);
+    return hold{oldest->of};
+  }
+  lock.unlock();
+  admit(on, bytes);
+  return take(device_memory, bytes, on);
+}
+
 block* pool::allocate(memory_kind kind, size_t capacity) {
   auto made = std::make_unique<block>(unowned_, &nodes_);
   made->kind = kind;

@@ -27,6 +27,9 @@ class pool {
 
   // A block of at least `bytes`. If none is cached, `on` is where to look for a finished one.
   hold take(memory_kind kind, size_t bytes, stream on);
+  // The same, for device memory that only work on `on` will touch. That may be a block which its
+  // earlier work still uses, and so the driver need not be asked after that work.
+  hold take_for(stream on, size_t bytes);
 
   // Work on `on` is about to use the block. Fence the result, unless that work is the caller's own.
   use& begin_use(const hold& held, stream on);

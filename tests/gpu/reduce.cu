@@ -117,6 +117,22 @@ TEST_CASE("an empty item or batch gives the initial value") {
   CHECK(sums.read() == std::vector<float>{7, 9007, 7, 10});
 }
 
+TEST_CASE("each count of chunks, and of threads that have a value, gives its sum") {
+  const device_array<float> x{std::vector<float>(unless_sanitized(4096 * 600, 4096 * 70), 1)};
+  std::vector<float> lengths;
+  cuvarargs::batch<const float*> tensors;
+  for (std::size_t length = 0; length < x.span().size(); length += 1 + length / 3) {
+    tensors.add(length, x.data());
+    lengths.push_back(static_cast<float>(length));
+    const device_array<float> sums{lengths.size() + 1};
+    cuvarargs::transform_reduce_each(itself{}, plus{}, 0.0F, tensors, sums.data());
+    cuvarargs::transform_reduce(itself{}, plus{}, 0.0F, tensors, sums.data() + lengths.size());
+    std::vector<float> expected = lengths;
+    expected.push_back(std::accumulate(lengths.begin(), lengths.end(), 0.0F));
+    REQUIRE(sums.read() == expected);
+  }
+}
+
 TEST_CASE("results within the batch are refused, but for one that is written last") {
   const device_array<float> x{std::vector<float>(9000, 1)};
   cuvarargs::batch<const float*> tensors;

@@ -197,7 +197,7 @@ TEST_CASE("a reduction of no items still writes its one result, and none for eac
     unsigned blocks = 0;
     cuvarargs::detail::run_reduction(
         {}, is_each, 8, nullptr, [](void* /*scratch*/) { FAIL("no items"); },
-        [&](void* /*scratch*/, unsigned own) { blocks += own; });
+        [&](void* /*scratch*/, unsigned own, unsigned /*threads*/) { blocks += own; });
     CHECK(blocks == (is_each ? 0 : 1));
   }
 }

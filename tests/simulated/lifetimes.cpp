@@ -41,6 +41,45 @@ TEST_CASE_FIXTURE(fresh_devices, "after a warm-up, queued spills neither allocat
   CHECK(counts.right == 100);
 }
 
+static void scribble(void* memory, const small_varargs /*arguments*/) {
+  std::memset(memory, 0xFF, 1000);
+}
+
+TEST_CASE_FIXTURE(fresh_devices, "scratch memory follows its own stream's work, and no other's") {
+  simulated::define_kernel(scribble, "scribble");
+  const auto scratch_on = [](CUstream on, std::size_t bytes = 1000) {
+    std::pair<CUstream, void*> state{on, nullptr};
+    const auto work = [](void* memory, void* given) {
+      auto& [own, found] = *static_cast<decltype(state)*>(given);
+      return cuvarargs::launch(scribble, {1, 1, 0, own}, found = memory, 0), CUVARARGS_OK;
+    };
+    cuvarargs::detail::check(cuvarargs_with_scratch(bytes, on, work, &state));
+    return state.second;
+  };
+  void* first = scratch_on(stream);
+  const std::size_t queries = simulated::observe().queries;
+  CHECK(scratch_on(stream) == first);
+  CHECK(simulated::observe().queries == queries);
+  CHECK(scratch_on(simulated::create_stream()) != first);
+  CHECK(scratch_on(stream, 5000) != first);
+  check_nothing_held();
+
+  // A list of the same size, which a stalled stream has yet to read.
+  CUstream other = std::exchange(stream, simulated::create_stream());
+  simulated::stall(other);
+  const list values = list_of(800, 1);
+  {
+    const cuvarargs::resident kept = upload(values, stream);
+    launch(values, kept);
+    cuvarargs::launch(verify, {1, 1, 0, other}, &counts, hash_of(values), kept);
+  }
+  scratch_on(stream);
+  cuvarargs::synchronize(stream);
+  CHECK(simulated::release(other));
+  check_nothing_held();
+  CHECK(counts.right == 2);
+}
+
 TEST_CASE_FIXTURE(fresh_devices,
                   "the cap pushes back, spares graphs, and lets a huge list go alone") {
   const list large = list_of(30 << 20, 1);

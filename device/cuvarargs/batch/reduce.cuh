@@ -5,10 +5,18 @@
 // initial().
 #pragma once
 
-#include <cub/block/block_reduce.cuh>
+#include <cub/warp/warp_reduce.cuh>
 #include <cuvarargs/batch/run_chunks.cuh>
 
 namespace cuvarargs::detail {
+
+// For the first of `Lanes` threads, in each of the block's first `Warps` warps.
+template <u32 Lanes, u32 Warps, typename T, typename Combine>
+__device__ T of_lanes(const T& own, const Combine& combine) {
+  using warp_reduce = cub::WarpReduce<T, Lanes>;
+  __shared__ typename warp_reduce::TempStorage storage[Warps];
+  return warp_reduce{storage[threadIdx.x / 32]}.Reduce(own, combine);
+}
 
 template <typename T, typename Reduction>
 struct accumulator {
@@ -27,13 +35,27 @@ struct accumulator {
     sum = joined(sum, {static_cast<T>(reduction(elements...)), true});
   }
 
-  // For the first thread.
-  template <u32 Threads>
+  // For the first thread, of a block of whole warps. A warp that lacks no value carries no flags,
+  // which would triple its instructions.
+  template <u32 MostThreads>
   __device__ partial<T> of_block() const {
-    using block_reduce = cub::BlockReduce<partial<T>, Threads>;
-    __shared__ typename block_reduce::TempStorage storage;
-    return block_reduce{storage}.Reduce(
-        sum, [&](const partial<T>& left, const partial<T>& right) { return joined(left, right); });
+    constexpr u32 warps = MostThreads / 32;
+    const auto combine = [&](const T& left, const T& right) {
+      return static_cast<T>(reduction.combine(left, right));
+    };
+    const auto join = [&](const partial<T>& left, const partial<T>& right) {
+      return joined(left, right);
+    };
+    const partial<T> of_warp = __all_sync(~0U, sum.is_present)
+                                   ? partial<T>{of_lanes<32, warps>(sum.value, combine), true}
+                                   : of_lanes<32, warps>(sum, join);
+    if (blockDim.x == 32) return of_warp;
+    __shared__ cub::Uninitialized<partial<T>[warps]> of_warps;
+    if (threadIdx.x % 32 == 0) of_warps.Alias()[threadIdx.x / 32] = of_warp;
+    __syncthreads();
+    if (threadIdx.x >= warps) return {};
+    return of_lanes<warps, 1>(
+        threadIdx.x < blockDim.x / 32 ? of_warps.Alias()[threadIdx.x] : partial<T>{}, join);
   }
 
   __device__ T result(const partial<T>& all) const {
@@ -74,9 +96,9 @@ __global__ void __launch_bounds__(chunk_threads)
 
 // With `IsEach` there is a block for each long item, and else one for all.
 template <typename T, typename Reduction, bool IsEach>
-__global__ void __launch_bounds__(finishing_threads(IsEach))
+__global__ void __launch_bounds__(tuning::most_finishing_threads)
     finish_reduction(Reduction reduction, T* out, void* scratch, item_range range) {
-  constexpr u32 threads = finishing_threads(IsEach);
+  const u32 threads = blockDim.x;
   accumulator<T, Reduction> total{reduction};
   const partial<T>* partials = partials_in<T>(scratch, range);
   u32 count = range.blocks();
@@ -109,7 +131,7 @@ __global__ void __launch_bounds__(finishing_threads(IsEach))
           return loaded[slot].is_present && first + slot * threads < count;
         }));
   }
-  const partial<T> sum = total.template of_block<threads>();
+  const partial<T> sum = total.template of_block<tuning::most_finishing_threads>();
   if (threadIdx.x == 0) *out = total.result(sum);
 }
 

@@ -57,6 +57,7 @@ struct item_range {
   u32 shapes_offset;
   u32 prefetches;
   float long_items_per_chunk;  // of all the table's further chunks
+  u32 most_chunks;             // of any of the table's items
 
   CUVARARGS_INLINE u32 blocks() const { return items + further_chunks; }
 };
@@ -113,10 +114,6 @@ struct alignas(sizeof(T) == 4 || sizeof(T) == 8 ? 2 * sizeof(T) : alignof(T)) pa
   T value;
   bool is_present;
 };
-
-CUVARARGS_INLINE constexpr u32 finishing_threads(bool is_each) {
-  return is_each ? tuning::finishing_threads_for_each : tuning::finishing_threads;
-}
 
 // A reduction's scratch memory has the long items, and then a partial for each block.
 CUVARARGS_INLINE constexpr size_t partials_offset(u32 long_items) {

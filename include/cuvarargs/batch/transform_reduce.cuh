@@ -37,8 +37,8 @@ CUVARARGS_LOCAL void reduce(const Reduction& how, const Batch<Columns...>& tenso
                       {all.blocks(), chunk_threads, 0, stream}, how, IsEach ? out : nullptr,
                       scratch, all, tensors.table());
   };
-  const auto finish = [&](void* scratch, u32 blocks) {
-    cudaLaunchConfig_t where = config{blocks, finishing_threads(IsEach), 0, stream}.get();
+  const auto finish = [&](void* scratch, u32 blocks, u32 threads) {
+    cudaLaunchConfig_t where = config{blocks, threads, 0, stream}.get();
     check(status_of(
         cudaLaunchKernelEx(&where, finish_reduction<T, Reduction, IsEach>, how, out, scratch, all),
         stream.architectures()));

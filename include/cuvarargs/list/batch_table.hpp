@@ -44,16 +44,16 @@ class item_table {
     const auto long_items = static_cast<u32>(long_items_.size());
     const auto long_items_offset = static_cast<u32>(
         items_offset(static_cast<u32>(format_->item_size)) + round_up(items_.size(), 16));
-    return {
-        0,
-        size(),
-        0,
-        static_cast<u32>(further_chunks()),
-        long_items_offset,
-        long_items,
-        long_items_offset + 16 * long_items,
-        0,
-        static_cast<float>(long_items) / static_cast<float>(std::max<u64>(further_chunks(), 1))};
+    return {0,
+            size(),
+            0,
+            static_cast<u32>(further_chunks()),
+            long_items_offset,
+            long_items,
+            long_items_offset + 16 * long_items,
+            0,
+            static_cast<float>(long_items) / static_cast<float>(std::max<u64>(further_chunks(), 1)),
+            most_chunks_};
   }
 
   u64 length(u32 index) const {
@@ -118,6 +118,7 @@ class item_table {
     long_items_.clear();
     shapes_.clear();
     last_shape_ = device_ = 0;
+    most_chunks_ = 1;
   }
 
   // The same items, in this order.
@@ -164,6 +165,7 @@ class item_table {
     allocating(size(), [&] {
       long_items_.push_back({length, size(), static_cast<u32>(further_chunks())});
     });
+    most_chunks_ = std::max(most_chunks_, static_cast<u32>((length - 1) / chunk_length + 1));
   }
 
   const cuvarargs_item_format* format_;
@@ -171,6 +173,7 @@ class item_table {
   std::vector<long_item> long_items_;
   std::vector<u64> shapes_;
   size_t last_shape_ = 0;
+  u32 most_chunks_ = 1;
   u8 device_ = 0;
 };
 
@@ -197,8 +200,16 @@ struct launch_plan {
   }
 };
 
-// Calls first(scratch) to launch reduce_chunks, and finish(scratch, blocks) for finish_reduction,
-// as far as they are needed.
+inline u32 finishing_threads(u32 results, u32 chunks) {
+  const u32 most = results <= tuning::blocks_in_small_grid
+                       ? tuning::most_finishing_threads
+                       : tuning::most_finishing_threads_in_wide_grid;
+  return std::min(
+      most, static_cast<u32>(round_up(chunks / tuning::chunks_for_each_finishing_thread + 1, 32)));
+}
+
+// Calls first(scratch) to launch reduce_chunks, and finish(scratch, blocks, threads) for
+// finish_reduction, as far as they are needed.
 template <typename First, typename Finish>
 CUVARARGS_LOCAL cuvarargs_status run_reduction(const item_range& all, bool is_each,
                                                size_t partial_size, CUstream_st* stream,
@@ -206,7 +217,10 @@ CUVARARGS_LOCAL cuvarargs_status run_reduction(const item_range& all, bool is_ea
   auto launch_both = [&](void* scratch) {
     return catching([&] {
       if (all.items != 0) first(scratch);
-      if (!is_each || all.long_items != 0) finish(scratch, is_each ? all.long_items : 1);
+      const u32 blocks = is_each ? all.long_items : 1;
+      if (blocks != 0)
+        finish(scratch, blocks,
+               finishing_threads(blocks, is_each ? all.most_chunks : all.blocks()));
       return CUVARARGS_OK;
     });
   };

@@ -59,6 +59,13 @@ class list {
   // value's size alone; but by the list's after a push, or if an array or text changes its length.
   template <typename T>
   list& set(detail::key argument, T&& value) {
+    using number = std::remove_const_t<std::remove_reference_t<T>>;
+    if constexpr (std::is_arithmetic_v<number> && !std::is_volatile_v<number> &&
+                  !std::is_same_v<number, bool> && !detail::has_conversion<T>) {
+      if (detail::replace_number(serializer_, argument.value, detail::stored_value<number>(),
+                                 &value))
+        return *this;
+    }
     detail::serializer sole;
     detail::push_argument(sole, std::forward<T>(value));
     detail::replace(serializer_, argument.value, detail::list_view::of(sole.seal().data));

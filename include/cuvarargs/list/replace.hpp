@@ -137,6 +137,14 @@ inline std::optional<patches> patches_for(const place& target, const list_view& 
   return found;
 }
 
+// A short cut that spares making a list of one number. False unless the old one has just that type.
+inline bool replace_number(serializer& list, cuvarargs_key key, u64 type, const void* number) {
+  const place target = place_of(list_view::of(list.bytes().data), key);
+  if (target.value.type != type) return false;
+  list.overwrite(target.origin + target.value.offset, {number, element_size(type)});
+  return true;
+}
+
 // In place if it can be; else the list is written again.
 inline void replace(serializer& list, cuvarargs_key key, const list_view& value) {
   const cuvarargs_bytes bytes = list.bytes();
