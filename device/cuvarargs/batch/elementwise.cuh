@@ -114,6 +114,8 @@ struct on_copies : element_function<Function, Columns...> {
   // narrower.
   static constexpr u32 depth =
       (arrays < 4 ? 4 / arrays : 1) * ((column<Columns>::is_mixed || ...) ? 2 : 1);
+  // A sole array's sixteen would cost its aligned chunks resident blocks.
+  static constexpr u32 unaligned_depth = arrays == 1 ? 8 : 4 * depth;
   static constexpr u32 strided_depth = arrays <= 2 ? 4 : 2;
 
   // Copies in registers would not see each other's writes, so aliases are worked in place.
@@ -140,7 +142,7 @@ struct on_copies : element_function<Function, Columns...> {
     u32 done = 0;
     if (placed_later(aliased | (width > 1 && misalignment != 0))) {
       if constexpr (width > 1) {
-        if (!aliased) return sweep<1, 4 * depth>(dense_chunk{}, at.length, parts...);
+        if (!aliased) return sweep<1, unaligned_depth>(dense_chunk{}, at.length, parts...);
       }
     } else {
       done = at.length / width * width;

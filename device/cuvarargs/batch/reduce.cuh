@@ -116,7 +116,7 @@ __global__ void __launch_bounds__(tuning::most_finishing_threads)
     CUVARARGS_UNROLL()
     for (u32 slot = 0; slot < 8; ++slot) {
       loaded[slot] = partials[min(first + slot * threads, count - 1)];
-      are_present &= loaded[slot].is_present;
+      are_present &= loaded[slot].is_present != 0;
     }
     const auto add_up = [&](const auto& is_present) {
       partial<T> some{};

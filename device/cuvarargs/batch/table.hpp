@@ -112,7 +112,8 @@ CUVARARGS_INLINE chunk further_chunk(const void* table, const item_range& range,
 template <typename T>
 struct alignas(sizeof(T) == 4 || sizeof(T) == 8 ? 2 * sizeof(T) : alignof(T)) partial {
   T value;
-  bool is_present;
+  // Padding would take a register for each byte.
+  choose<sizeof(T) == 4, u32, choose<sizeof(T) == 8, u64, bool>> is_present;
 };
 
 // A reduction's scratch memory has the long items, and then a partial for each block.
