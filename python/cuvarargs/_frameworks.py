@@ -121,7 +121,8 @@ def field_names(kind: type) -> list[str] | None:
 
 
 def fields_of(value: object) -> dict[str, object] | None:
-    names = field_names(type(value))
+    kind: type = type(value)
+    names = field_names(kind)
     return None if names is None else {name: getattr(value, name) for name in names}
 
 
