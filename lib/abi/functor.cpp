@@ -1,6 +1,6 @@
 // Batches for callers with no C++ compiler: the table builder and the kernels that C++ has, through
 // programs.
-#include <cuvarargs/list/batch_table.hpp>
+#include <cuvarargs/list/run_reduction.hpp>
 
 #include "batch/column_text.hpp"
 #include "batch/item_maker.hpp"
@@ -217,23 +217,26 @@ class batch_call : public cuvarargs_batch_call {
       if (reinterpret_cast<u64>(non_null(results, "call.results")) % alignment != 0)
         fail(CUVARARGS_MISALIGNED, "`call.results` is not aligned to {} bytes", alignment);
     }
-    if (is_each)
-      batch_.items.require_apart({results, size_t{all.items} * element_size(result_type)}, true);
     // So that neither is refused once the other has been launched.
     kernel_of(stage::reduce);
     const cuvarargs_kernel finisher = kernel_of(last_kernel());
-    const auto first = [&](void* scratch) {
-      launch(all, cuvarargs::chunk_threads,
-             parameters_of(is_each ? results : nullptr, scratch, all), batch_.kept.get());
+    const auto first = [&](void* each, void* scratch) {
+      launch(all, cuvarargs::chunk_threads, parameters_of(each, scratch, all), batch_.kept.get());
     };
-    const auto finish = [&](void* scratch, u32 blocks, u32 threads) {
+    const auto finish = [&](void* out, void* scratch, u32 blocks, u32 threads) {
       const cuvarargs_config config = config_of(blocks, threads);
       cuvarargs::detail::check(
-          cuvarargs_call(&finisher, &config, parameters_of(results, scratch, all).seal()));
+          cuvarargs_call(&finisher, &config, parameters_of(out, scratch, all).seal()));
+    };
+    const auto copy = [&](const void* from, size_t bytes) {
+      check(cuda().cuMemcpyDtoDAsync(reinterpret_cast<CUdeviceptr>(results),
+                                     reinterpret_cast<CUdeviceptr>(from), bytes, stream),
+            "copying the results");
     };
     // The flag behind the value takes at most as much again.
-    cuvarargs::detail::check(
-        run_reduction(all, is_each, size_t{2} * element_size(result_type), stream, first, finish));
+    const size_t size = element_size(result_type);
+    cuvarargs::detail::check(run_reduction(batch_.items, {results, size, 2 * size, is_each}, stream,
+                                           first, finish, copy));
   }
 
   const cuvarargs_functor& functor_;
@@ -286,9 +289,11 @@ cuvarargs_status cuvarargs_batch_upload(cuvarargs_batch* batch, CUstream stream)
   });
 }
 
-cuvarargs_status cuvarargs_batch_require_apart(const cuvarargs_batch* batch, cuvarargs_bytes memory,
-                                               int is_written) {
-  return guarded([&] { non_null(batch, "batch")->items.require_apart(memory, is_written != 0); });
+cuvarargs_status cuvarargs_batch_require_unwritten(const cuvarargs_batch* batch,
+                                                   cuvarargs_bytes memory) {
+  return guarded([&] {
+    cuvarargs::detail::check(non_null(batch, "batch")->items.check_apart(memory, false));
+  });
 }
 
 cuvarargs_status cuvarargs_functor_create(const char* source, const char* name,

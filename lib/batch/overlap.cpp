@@ -220,9 +220,8 @@ void require_apart(const footprint& batch, byte_range memory, bool is_written) {
                    {memory.begin, 1, {{static_cast<i64>(memory.end - memory.begin), 1}}}))
         continue;
       fail(CUVARARGS_INVALID_ARGUMENT,
-           "item {}, column {}: {} within this array, so threads would race: {}", item,
-           column.index, is_written ? "the results lie" : "a value lies",
-           is_written ? "give them their own memory" : "copy the value");
+           "item {}, column {}: that memory lies within this array, so threads would race: copy it",
+           item, column.index);
     }
   }
 }

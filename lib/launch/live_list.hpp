@@ -43,7 +43,8 @@ class live_list : public kept_list {
   device_copy memory_;
 
   mutable std::mutex mutex_;
-  // The device holds one of these, but for the values that `set` has changed.
+  // The device holds one of these, but for the values that `set` has changed. Each ends with its
+  // first lane, short of what its header says.
   list_bytes assigned_;
   std::vector<list_bytes> captured_lists_;
   mutable std::vector<captured_group> captured_groups_;

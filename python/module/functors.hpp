@@ -108,17 +108,13 @@ class functor_object {
   // The library orders the items, but does not see a value in the functor.
   static void require_no_race(const cuvarargs_batch* batch, const batch_arguments& arguments,
                               const cuvarargs_batch_call& call) {
-    const bool writes_early = call.operation == CUVARARGS_REDUCE_EACH;
-    const size_t written = writes_early ? arguments.items() * element_size(call.result_type) : 0;
-    if (writes_early) {
-      blaming([] { return std::string{"`out`"}; },
-              [&] { check(cuvarargs_batch_require_apart(batch, {call.results, written}, 1)); });
-    }
+    const bool is_each = call.operation == CUVARARGS_REDUCE_EACH;
+    const size_t written = is_each ? arguments.items() * element_size(call.result_type) : 0;
     for (const auto& [index, value] : arguments.shared_values()) {
       blaming([&, own = index] { return arguments.label(own); },
               [&, memory = value] {
                 if (call.operation < CUVARARGS_REDUCE)
-                  check(cuvarargs_batch_require_apart(batch, memory, 0));
+                  check(cuvarargs_batch_require_unwritten(batch, memory));
                 const auto first = reinterpret_cast<u64>(memory.data);
                 const auto results = reinterpret_cast<u64>(call.results);
                 if (first < results + written && results < first + memory.size)

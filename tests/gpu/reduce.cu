@@ -26,6 +26,20 @@ struct plus {
   __device__ float operator()(float left, float right) const { return left + right; }
 };
 
+struct tally {
+  double sum;
+  double count;
+
+  bool operator==(const tally& other) const { return sum == other.sum && count == other.count; }
+};
+
+struct tally_of {
+  __device__ tally operator()(const float& x) const { return {x, 1}; }
+  __device__ tally operator()(const tally& left, const tally& right) const {
+    return {left.sum + right.sum, left.count + right.count};
+  }
+};
+
 using biased =
     cuvarargs::batch<mixed<float, __half, __nv_bfloat16>, cuvarargs::optional_column<const float*>,
                      cuvarargs::per_item<const float*>>;
@@ -117,32 +131,62 @@ TEST_CASE("an empty item or batch gives the initial value") {
   CHECK(sums.read() == std::vector<float>{7, 9007, 7, 10});
 }
 
-TEST_CASE("each count of chunks, and of threads that have a value, gives its sum") {
-  const device_array<float> x{std::vector<float>(unless_sanitized(4096 * 600, 4096 * 70), 1)};
-  std::vector<float> lengths;
+TEST_CASE("each count of chunks, and of threads that have a value, gives its result") {
+  std::vector<float> values(unless_sanitized(4096 * 9000, 4096 * 70));
+  std::mt19937 random{1};
+  for (float& value : values) value = static_cast<float>(random() % 1000);
+  const device_array<float> x{values};
   cuvarargs::batch<const float*> tensors;
-  for (std::size_t length = 0; length < x.span().size(); length += 1 + length / 3) {
+  std::vector<tally> expected;
+  for (std::size_t length = 0; length < values.size(); length += 1 + length / 2) {
     tensors.add(length, x.data());
-    lengths.push_back(static_cast<float>(length));
-    const device_array<float> sums{lengths.size() + 1};
-    cuvarargs::transform_reduce_each(itself{}, plus{}, 0.0F, tensors, sums.data());
-    cuvarargs::transform_reduce(itself{}, plus{}, 0.0F, tensors, sums.data() + lengths.size());
-    std::vector<float> expected = lengths;
-    expected.push_back(std::accumulate(lengths.begin(), lengths.end(), 0.0F));
-    REQUIRE(sums.read() == expected);
+    expected.push_back(
+        {std::accumulate(values.data(), values.data() + length, 0.0), static_cast<double>(length)});
+    const device_array<tally> each{expected.size()};
+    const device_array<double> total{1};
+    cuvarargs::transform_reduce_each(tally_of{}, tally_of{}, tally{}, tensors, each.data());
+    cuvarargs::transform_reduce(itself{}, cuda::std::plus<double>{}, 0.0, tensors, total.data());
+    double all = 0;
+    for (const tally& own : expected) all += own.sum;
+    REQUIRE(each.read() == expected);
+    REQUIRE(total[0] == all);
   }
 }
 
-TEST_CASE("results within the batch are refused, but for one that is written last") {
-  const device_array<float> x{std::vector<float>(9000, 1)};
+TEST_CASE("an item's result has the same bits beside any other") {
+  std::vector<float> values(unless_sanitized(4096 * 3000, 4096 * 300));
+  std::mt19937 random{1};
+  for (float& value : values) value = std::normal_distribution<float>{}(random);
+  const device_array<float> x{values}, sums{41};
   cuvarargs::batch<const float*> tensors;
+  for (std::size_t item = 0; item < 20; ++item) tensors.add(4096 * 100, x.data() + 4 * item);
+  cuvarargs::transform_reduce_each(itself{}, plus{}, 0.0F, tensors, sums.data());
   tensors.add(x.span());
-  const auto kept = upload(tensors);
-  float* last = x.data() + 8999;
-  CHECK_REFUSED(INVALID_ARGUMENT, "item 0, column 0: the results lie within",
-                cuvarargs::transform_reduce_each(itself{}, plus{}, 0.0F, kept, last));
-  cuvarargs::transform_reduce(itself{}, plus{}, 0.0F, kept, last);
-  CHECK(x[8999] == 9000);
+  cuvarargs::transform_reduce_each(itself{}, plus{}, 0.0F, tensors, sums.data() + 20);
+  const std::vector<float> found = sums.read();
+  CHECK(std::equal(found.begin(), found.begin() + 20, found.begin() + 20));
+}
+
+TEST_CASE("results may lie within what is reduced, also under capture") {
+  const std::size_t count = unless_sanitized(5000, 50);
+  for (const std::size_t length : {count, count / 2}) {
+    const device_array<float> x{std::vector<float>(count * length + count, 1)};
+    float* results = x.data() + (count - 1) * length;
+    cuvarargs::batch<const float*> tensors;
+    while (tensors.size() < count) tensors.add(length, x.data() + tensors.size() * length);
+    const owned_stream stream;
+    const auto reduce = [&] {
+      transform_reduce_each(itself{}, plus{}, 0.0F, upload(tensors, stream), results, stream);
+    };
+    if (length == count) {
+      reduce();
+    } else {
+      cuda_ok(cudaGraphLaunch(instantiate(capture(stream, reduce)).get(), stream));
+    }
+    const std::vector<float> found = x.read();
+    const auto first = found.begin() + (results - x.data());
+    CHECK(std::count(first, first + count, static_cast<float>(length)) == count);
+  }
 }
 
 TEST_CASE("flat reads any view in row-major order") {

@@ -1,5 +1,6 @@
 // What the host makes of a batch's views.
 #include <cuvarargs/batch/batch.hpp>
+#include <cuvarargs/list/run_reduction.hpp>
 #include <set>
 #include <thread>
 
@@ -159,45 +160,41 @@ TEST_CASE("memory beside a batch is refused just if it shares a byte with a view
     cuvarargs::batch<const float*> tensors;
     const cuvarargs_bytes memory{base + random.below(80),
                                  4 * static_cast<std::size_t>(random.below(4))};
-    tensors.on_host().require_apart(memory, true);  // which it must not remember for more items
+    tensors.on_host().check_apart(memory, true);  // which it must not remember for more items
     tensors.add(view);
     const auto* first = static_cast<const char*>(memory.data);
     const std::set<const char*> all = addresses_in(view);
     const bool is_apart = all.lower_bound(first) == all.lower_bound(first + memory.size);
-    tensors.on_host().require_apart(memory, false);
-    REQUIRE(refusal_of([&] { tensors.on_host().require_apart(memory, true); }).status ==
+    REQUIRE(tensors.on_host().check_apart(memory, false) == CUVARARGS_OK);
+    REQUIRE(tensors.on_host().check_apart(memory, true) ==
             (is_apart ? CUVARARGS_OK : CUVARARGS_INVALID_ARGUMENT));
   }
 }
 
-TEST_CASE("from C, a refused item leaves nothing, and results within an item are refused") {
+TEST_CASE("from C, a refused item leaves nothing, and memory that an item writes is named") {
   const auto tensors = batch_of("float*, optional_column<const float*>");
   const auto add = [&](float* x, cuvarargs_type type, const float* y) {
     const cuvarargs_typed_data given[] = {{cuvarargs::type_of<float>, x}, {type, y}};
     return cuvarargs_batch_add_dense(tensors.get(), 8, given, 2);
   };
-  const auto ask = [&](const float* at, int is_written) {
-    return cuvarargs_batch_require_apart(tensors.get(), {at, 4}, is_written);
+  const auto ask = [&](const float* at) {
+    return cuvarargs_batch_require_unwritten(tensors.get(), {at, 4});
   };
-  CHECK(add(base, cuvarargs::type_of<float>, base + 8) == CUVARARGS_OK);
-  CHECK(ask(base + 15, 0) == CUVARARGS_OK);
-  CHECK_STATUS(INVALID_ARGUMENT, "item 0, column 0: a value lies within", ask(base + 7, 0));
-  check(cuvarargs_batch_clear(tensors.get()));
   CHECK(add(base + 16, cuvarargs::type_of<int>, base) == CUVARARGS_TYPE_MISMATCH);
-  CHECK(add(base, 0, nullptr) == CUVARARGS_OK);
-  CHECK((ask(base + 8, 1) == CUVARARGS_OK && ask(base + 16, 1) == CUVARARGS_OK));
-  const cuvarargs_batch_call call{
-      sizeof call, CUVARARGS_REDUCE_EACH, {}, cuvarargs::type_of<float>, base + 7, nullptr};
-  CHECK_STATUS(INVALID_ARGUMENT, "item 0, column 0: the results lie within",
-               cuvarargs_batch_run(functor_of("", "sum").get(), tensors.get(), &call));
+  CHECK(add(base + 32, 0, nullptr) == CUVARARGS_OK);
+  CHECK(add(base, cuvarargs::type_of<float>, base + 8) == CUVARARGS_OK);
+  CHECK((ask(base + 8) == CUVARARGS_OK && ask(base + 16) == CUVARARGS_OK));
+  CHECK_STATUS(INVALID_ARGUMENT, "item 1, column 0: that memory lies within", ask(base + 7));
 }
 
 TEST_CASE("a reduction of no items still writes its one result, and none for each") {
+  const cuvarargs::batch<const float*> none;
   for (const bool is_each : {false, true}) {
     unsigned blocks = 0;
-    cuvarargs::detail::run_reduction(
-        {}, is_each, 8, nullptr, [](void* /*scratch*/) { FAIL("no items"); },
-        [&](void* /*scratch*/, unsigned own, unsigned /*threads*/) { blocks += own; });
+    const auto never = [](auto... /*arguments*/) { FAIL("no items"); };
+    const auto finish = [&](void* /*results*/, void* /*scratch*/, unsigned own,
+                            unsigned /*threads*/) { blocks += own; };
+    run_reduction(none.on_host(), {base, 4, 8, is_each}, nullptr, never, finish, never);
     CHECK(blocks == (is_each ? 0 : 1));
   }
 }

@@ -169,6 +169,12 @@ def test_any_types_layouts_and_values():
     torch.testing.assert_close(each, torch.stack([x.float().square().sum() for x in xs]))
 
 
+def test_results_may_overwrite_what_is_reduced():
+    rows = ones(3000, 3000)
+    squares.each(list(rows), out=rows[-1])
+    assert rows[-1].eq(3000).all()
+
+
 def test_an_absent_bias_and_the_index():
     xs = [ones(2, 2).T, ones(2)]
     cv.elementwise("float& x, const float* bias, element_index i", "x = i + (bias ? *bias : 10)")(

@@ -227,13 +227,11 @@ def test_a_replaced_field_lets_its_array_go():
     assert (sys.getrefcount(old), sys.getrefcount(other)) == (count, count + 1)
 
 
-def test_a_value_or_a_result_may_not_race_with_the_arrays():
+def test_a_shared_value_may_not_race_with_the_arrays_or_the_results():
     inside, results = OnDevice((), address=0x1004), OnDevice((1,), address=0x9000)
-    with pytest.raises(cv.Error, match='argument "s": item 0, column 0: a value lies within'):
+    with pytest.raises(cv.Error, match='argument "s": item 0, column 0: that memory lies within'):
         cv.elementwise("float& x, float s", "x /= s")(OnDevice(), inside)
     scaled = cv.reduction("const float& x, float s", map="s * x", reduce="a + b", identity="0")
-    with pytest.raises(cv.Error, match="`out`: item 0, column 0: the results lie within"):
-        scaled.each(OnDevice(), 1, out=inside)
     with pytest.raises(cv.Error, match='argument "s": it lies within `out`'):
         scaled.each(OnDevice(), results, out=results)
 

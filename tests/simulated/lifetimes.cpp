@@ -78,6 +78,13 @@ TEST_CASE_FIXTURE(fresh_devices, "scratch memory follows its own stream's work, 
   CHECK(simulated::release(other));
   check_nothing_held();
   CHECK(counts.right == 2);
+
+  // Pinned memory of that size heads the stream's queue.
+  cuvarargs::live_list live{values, stream};
+  live.assign(values, stream);
+  const std::size_t on_device = cuvarargs::memory_usage().device_in_use;
+  scratch_on(stream);
+  CHECK(cuvarargs::memory_usage().device_in_use == on_device + 1024);
 }
 
 TEST_CASE_FIXTURE(fresh_devices,

@@ -96,9 +96,8 @@ __global__ void __launch_bounds__(chunk_threads)
 
 // With `IsEach` there is a block for each long item, and else one for all.
 template <typename T, typename Reduction, bool IsEach>
-__global__ void __launch_bounds__(tuning::most_finishing_threads)
+__global__ void __launch_bounds__(finishing_threads(IsEach))
     finish_reduction(Reduction reduction, T* out, void* scratch, item_range range) {
-  const u32 threads = blockDim.x;
   accumulator<T, Reduction> total{reduction};
   const partial<T>* partials = partials_in<T>(scratch, range);
   u32 count = range.blocks();
@@ -109,8 +108,11 @@ __global__ void __launch_bounds__(tuning::most_finishing_threads)
     count = static_cast<u32>((own.length - 1) / chunk_length);
     out += own.item;
   }
+  // The block may have more, for a longer item, and that must not change this one's bits.
+  const u32 threads = finishing_threads(IsEach, count);
   // In eights, so that their loads are in flight together.
-  for (u32 first = threadIdx.x; first < count; first += 8 * threads) {
+  for (u32 first = threadIdx.x < threads ? threadIdx.x : count; first < count;
+       first += 8 * threads) {
     partial<T> loaded[8];
     bool are_present = first + 7 * threads < count;
     CUVARARGS_UNROLL()
@@ -131,7 +133,7 @@ __global__ void __launch_bounds__(tuning::most_finishing_threads)
           return loaded[slot].is_present && first + slot * threads < count;
         }));
   }
-  const partial<T> sum = total.template of_block<tuning::most_finishing_threads>();
+  const partial<T> sum = total.template of_block<finishing_threads(IsEach)>();
   if (threadIdx.x == 0) *out = total.result(sum);
 }
 

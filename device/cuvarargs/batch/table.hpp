@@ -21,6 +21,9 @@ using long_item = cuvarargs_long_item;
 // shape, in pairs of words.
 inline constexpr u32 length_bits = 13;
 inline constexpr u32 most_shape_words = 2 * ((1U << (32 - length_bits)) - 1);
+CUVARARGS_INLINE constexpr u32 ending_for(u64 length, u64 shape = 0) {
+  return static_cast<u32>((length < chunk_length ? length : chunk_length) | shape << length_bits);
+}
 CUVARARGS_INLINE constexpr u32 first_length(u32 ending) { return ending % (1U << length_bits); }
 CUVARARGS_INLINE constexpr bool is_strided(u32 ending) { return ending >> length_bits != 0; }
 CUVARARGS_INLINE constexpr u32 shape_place(u32 ending) { return 2 * ((ending >> length_bits) - 1); }
@@ -115,6 +118,13 @@ struct alignas(sizeof(T) == 4 || sizeof(T) == 8 ? 2 * sizeof(T) : alignof(T)) pa
   // Padding would take a register for each byte.
   choose<sizeof(T) == 4, u32, choose<sizeof(T) == 8, u64, bool>> is_present;
 };
+
+// How many add up a result of so many chunks. It fixes their order, and so the result's bits.
+CUVARARGS_INLINE constexpr u32 finishing_threads(bool is_each, u32 chunks = ~0U) {
+  const u32 most = is_each ? tuning::finishing_threads_for_each : tuning::finishing_threads;
+  const u64 wanted = round_up(chunks / tuning::chunks_for_each_finishing_thread + 1, 32);
+  return wanted < most ? static_cast<u32>(wanted) : most;
+}
 
 // A reduction's scratch memory has the long items, and then a partial for each block.
 CUVARARGS_INLINE constexpr size_t partials_offset(u32 long_items) {

@@ -83,10 +83,11 @@ inline constexpr size_t map_words_for_each_array = 32;
 // A kernel copies an item of up to this size. A larger one would fill its registers.
 inline constexpr size_t largest_copied_item = 64;
 // One block adds up all of a result's chunks, with a thread for so many, as a larger block starts
-// and ends later. With many results, the largest blocks would take several waves.
+// and ends later. It may be as large as a block can be; but with a result for each item, large
+// blocks would take several waves.
 inline constexpr u32 chunks_for_each_finishing_thread = 8;
-inline constexpr u32 most_finishing_threads = 1024;
-inline constexpr u32 most_finishing_threads_in_wide_grid = 256;
+inline constexpr u32 finishing_threads = 1024;
+inline constexpr u32 finishing_threads_for_each = 256;
 // Where arrays are contiguous along different dimensions, a chunk is a tile of at most this width
 // and height, so that it uses each line of memory that it fetches.
 inline constexpr size_t tile_width = 16;

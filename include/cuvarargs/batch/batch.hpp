@@ -23,7 +23,7 @@ class typed_batch<batch_item<field<Indices, Stored>...>, Columns...> {
   // Arrays of `length` elements, end to end.
   [[gnu::always_inline]] void add(std::size_t length, Stored... values) {
     (check_stored<Indices>(length, values), ...);
-    const auto ending = static_cast<u32>(std::min<size_t>(length, chunk_length));
+    const u32 ending = ending_for(length);
     u8* place = table_.add(length, sizeof(item));
     if constexpr (alignof(item) <= 16) {
       ::new (place) item{values..., ending};

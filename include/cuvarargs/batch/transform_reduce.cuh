@@ -3,6 +3,7 @@
 
 #include <cuvarargs/batch/apply.cuh>
 #include <cuvarargs/batch/reduce.cuh>
+#include <cuvarargs/list/run_reduction.hpp>
 
 namespace cuvarargs {
 namespace detail {
@@ -30,21 +31,25 @@ CUVARARGS_LOCAL void reduce(const Reduction& how, const Batch<Columns...>& tenso
   using table = table_parameter<Reduction, is_kept<Batch<Columns...>>, item_of<Columns...>>;
   const item_range all = tensors.all();
   require_data(4, out, IsEach ? all.items : 1, alignof(T));
-  // One result for all is written after the last read.
-  if (IsEach) tensors.on_host().require_apart({out, all.items * sizeof(T)}, true);
-  const auto first = [&](void* scratch) {
+  const auto first = [&](void* each, void* scratch) {
     cuvarargs::launch(&reduce_chunks<T, Reduction, table, Columns...>,
-                      {all.blocks(), chunk_threads, 0, stream}, how, IsEach ? out : nullptr,
-                      scratch, all, tensors.table());
+                      {all.blocks(), chunk_threads, 0, stream}, how, static_cast<T*>(each), scratch,
+                      all, tensors.table());
   };
-  const auto finish = [&](void* scratch, u32 blocks, u32 threads) {
+  const auto finish = [&](void* results, void* scratch, u32 blocks, u32 threads) {
     cudaLaunchConfig_t where = config{blocks, threads, 0, stream}.get();
-    check(status_of(
-        cudaLaunchKernelEx(&where, finish_reduction<T, Reduction, IsEach>, how, out, scratch, all),
-        stream.architectures()));
+    check(status_of(cudaLaunchKernelEx(&where, finish_reduction<T, Reduction, IsEach>, how,
+                                       static_cast<T*>(results), scratch, all),
+                    stream.architectures()));
   };
-  check_in_context(
-      [&] { return run_reduction(all, IsEach, sizeof(partial<T>), stream.get(), first, finish); });
+  const auto copy = [&](const void* from, size_t bytes) {
+    check(status_of(cudaMemcpyAsync(out, from, bytes, cudaMemcpyDefault, stream.get()),
+                    stream.architectures()));
+  };
+  check_in_context([&] {
+    return run_reduction(tensors.on_host(), {out, sizeof(T), sizeof(partial<T>), IsEach},
+                         stream.get(), first, finish, copy);
+  });
 }
 
 }  // namespace detail
@@ -64,7 +69,7 @@ CUVARARGS_LOCAL void transform_reduce(const Transform& transform, const Combine&
                         tensors, result, stream);
 }
 
-// One for each item. Refuses results that lie within an array of the batch.
+// One for each item. They may lie within the batch's arrays, which are read as they were.
 template <typename Transform, typename Combine, typename T, template <typename...> class Batch,
           typename... Columns>
 CUVARARGS_LOCAL void transform_reduce_each(const Transform& transform, const Combine& combine,

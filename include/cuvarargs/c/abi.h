@@ -373,10 +373,10 @@ cuvarargs_status cuvarargs_batch_add_dense(cuvarargs_batch* batch, size_t length
                                            const cuvarargs_typed_data* given, size_t count);
 /* Keeps it on the device, for launches in the current context, until it next changes. */
 cuvarargs_status cuvarargs_batch_upload(cuvarargs_batch* batch, struct CUstream_st* stream);
-/* Refuses device memory that a functor cannot use beside the batch without a race: if `is_written`,
- * any that an item reads; else any that one writes. */
-cuvarargs_status cuvarargs_batch_require_apart(const cuvarargs_batch* batch, cuvarargs_bytes memory,
-                                               int is_written);
+/* Refuses device memory that an item writes: a functor that read it by a pointer of its own would
+ * race. */
+cuvarargs_status cuvarargs_batch_require_unwritten(const cuvarargs_batch* batch,
+                                                   cuvarargs_bytes memory);
 
 /* `name` is a struct that `source` defines. It is compiled for each kind of batch that it meets. */
 cuvarargs_status cuvarargs_functor_create(const char* source, const char* name,
@@ -471,7 +471,7 @@ cuvarargs_status cuvarargs_watch(cuvarargs_bytes payload, const cuvarargs_u64** 
 void cuvarargs_unwatch(const cuvarargs_u64* generation);
 /* Whether the address lies in such a payload. */
 int cuvarargs_is_watched(const void* address);
-/* Where their number is kept, for good. Load it atomically. */
+/* Where the number of such payloads is kept, for good. Load it atomically. */
 const size_t* cuvarargs_watched_count(void);
 
 typedef struct cuvarargs_column {
@@ -523,7 +523,8 @@ typedef struct cuvarargs_items {
 cuvarargs_status cuvarargs_order_items(const cuvarargs_items* batch, const cuvarargs_u32** launches,
                                        cuvarargs_u64* bytes);
 
-/* As cuvarargs_batch_require_apart. */
+/* Refuses memory that meets an item's array, or the byte that a per-item pointer points to, if
+ * either is written. */
 cuvarargs_status cuvarargs_require_apart(const cuvarargs_items* batch, cuvarargs_bytes memory,
                                          int is_written);
 

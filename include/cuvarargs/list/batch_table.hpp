@@ -82,7 +82,7 @@ class item_table {
   void add_dense(size_t length, const Write& write) {
     if (!items_.has_room(format_->item_size)) prepare_for(0);
     write(items_.data() + items_.size());
-    const auto ending = static_cast<u32>(std::min<size_t>(length, chunk_length));
+    const u32 ending = ending_for(length);
     std::memcpy(add(length, format_->item_size) + format_->ending_offset, &ending, sizeof ending);
   }
 
@@ -106,8 +106,7 @@ class item_table {
     u8* added = add(made.length, format_->item_size);
     if (is_new) last_shape_ = shapes_.size(), shapes_.insert(shapes_.end(), made.shape, end);
     const u64 place = made.shape_words == 0 ? 0 : last_shape_ / 2 + 1;
-    const auto ending =
-        static_cast<u32>(std::min<u64>(made.length, chunk_length) | place << length_bits);
+    const u32 ending = ending_for(made.length, place);
     std::memcpy(added, made.bytes, format_->item_size);
     std::memcpy(added + format_->ending_offset, &ending, sizeof ending);
     if (made.device != 0) device_ = static_cast<u8>(made.device);
@@ -200,38 +199,6 @@ struct launch_plan {
   }
 };
 
-inline u32 finishing_threads(u32 results, u32 chunks) {
-  const u32 most = results <= tuning::blocks_in_small_grid
-                       ? tuning::most_finishing_threads
-                       : tuning::most_finishing_threads_in_wide_grid;
-  return std::min(
-      most, static_cast<u32>(round_up(chunks / tuning::chunks_for_each_finishing_thread + 1, 32)));
-}
-
-// Calls first(scratch) to launch reduce_chunks, and finish(scratch, blocks, threads) for
-// finish_reduction, as far as they are needed.
-template <typename First, typename Finish>
-CUVARARGS_LOCAL cuvarargs_status run_reduction(const item_range& all, bool is_each,
-                                               size_t partial_size, CUstream_st* stream,
-                                               const First& first, const Finish& finish) {
-  auto launch_both = [&](void* scratch) {
-    return catching([&] {
-      if (all.items != 0) first(scratch);
-      const u32 blocks = is_each ? all.long_items : 1;
-      if (blocks != 0)
-        finish(scratch, blocks,
-               finishing_threads(blocks, is_each ? all.most_chunks : all.blocks()));
-      return CUVARARGS_OK;
-    });
-  };
-  if (all.items == 0 || (is_each && all.long_items == 0)) return launch_both(nullptr);
-  const auto call = [](void* scratch, void* work) {
-    return (*static_cast<decltype(launch_both)*>(work))(scratch);
-  };
-  return cuvarargs_with_scratch(partials_offset(all.long_items) + all.blocks() * partial_size,
-                                stream, call, &launch_both);
-}
-
 // Any number of threads may share a const one.
 class batch_table {
  public:
@@ -271,15 +238,15 @@ class batch_table {
     items_in_table_ = items_in_plan_ = items_apart_ = none;
   }
 
-  // Throws if a kernel that also uses `memory` would race. It remembers the last that passed.
-  void require_apart(cuvarargs_bytes memory, bool is_written) const {
+  // Not OK if a kernel that also uses `memory` would race. It remembers the last that passed.
+  cuvarargs_status check_apart(cuvarargs_bytes memory, bool is_written) const {
     const std::lock_guard lock{mutex_};
     const std::tuple asked{memory.data, memory.size, is_written};
-    if (items_apart_ == items_.size() && apart_from_ == asked) return;
+    if (items_apart_ == items_.size() && apart_from_ == asked) return CUVARARGS_OK;
     const cuvarargs_items described = items_.described();
-    check(cuvarargs_require_apart(&described, memory, is_written ? 1 : 0));
-    items_apart_ = items_.size();
-    apart_from_ = asked;
+    const cuvarargs_status status = cuvarargs_require_apart(&described, memory, is_written ? 1 : 0);
+    if (status == CUVARARGS_OK) items_apart_ = items_.size(), apart_from_ = asked;
+    return status;
   }
 
   // Each is valid until the batch changes.
