@@ -74,6 +74,12 @@ void* open_library() {
 }
 
 // Changes when the file is replaced.
+fs::path library_of(void* function) {
+  Dl_info file{};
+  dladdr(function, &file);
+  return fs::weakly_canonical(file.dli_fname);
+}
+
 std::string describe_file(const fs::path& path) {
   struct stat facts{};
   stat(path.c_str(), &facts);
@@ -116,13 +122,13 @@ nvrtc load_nvrtc() {
   int minor = 0;
   loaded.nvrtcVersion(&major, &minor);
   loaded.version = 100 * major + minor;
-  Dl_info file{};
-  dladdr(reinterpret_cast<void*>(loaded.nvrtcVersion), &file);
-  const fs::path path = fs::weakly_canonical(file.dli_fname);
+  const fs::path path = library_of(reinterpret_cast<void*>(loaded.nvrtcVersion));
   u64 hash = 0;
   for (const char* source : embedded_sources)
     hash = mix(hash, std::hash<std::string_view>{}(source));
-  loaded.identity = fmt::format("{} {:x} {}", loaded.version, hash, describe_file(path));
+  // An entry holds what this library read in the PTX, which a later build may read better.
+  loaded.identity = fmt::format("{} {:x} {}{}", loaded.version, hash, describe_file(path),
+                                describe_file(library_of(reinterpret_cast<void*>(library_of))));
   find_headers(loaded, path);
   return loaded;
 }

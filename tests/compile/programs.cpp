@@ -239,7 +239,7 @@ TEST_CASE_FIXTURE(fresh_devices, "a kernel that was compiled for its list gets t
   CHECK(is_found);
 }
 
-TEST_CASE("braces of inline assembly do not hide that a kernel returns") {
+TEST_CASE("braces of inline assembly do not hide that a kernel returns, or that it cannot") {
   const program returns{R"(#include <cuvarargs/reader_core.cuh>
     __global__ void k(int* out, const __grid_constant__ cuvarargs::varargs<> given) {
       while (atomicAdd(out, 1) != 0) {
@@ -250,6 +250,13 @@ TEST_CASE("braces of inline assembly do not hide that a kernel returns") {
                         "k"};
   returns.compile(80, list{}.push(1));
   CHECK(returns.specialisations() == 1);
+  const program faults{R"(#include <cuvarargs/reader_core.cuh>
+    __global__ void k(float* out, const __grid_constant__ cuvarargs::varargs<> given) {
+      asm volatile("{\n}\n" ::: "memory");
+      *out = cuvarargs::varargs_reader{given}.next<float>();
+    })",
+                       "k"};
+  CHECK_REFUSED(TYPE_MISMATCH, "expected float, found int", faults.compile(80, list{}.push(1)));
 }
 
 TEST_CASE("a variable of a template keeps a relocatable program generic") {

@@ -2,12 +2,15 @@
 
 import copy
 import dataclasses
+import os
 import pickle
 import random
+import shutil
 import subprocess
 import sys
 import threading
 import types
+from pathlib import Path
 
 import cuvarargs as cv
 import numpy as np
@@ -225,6 +228,21 @@ def test_a_replaced_field_lets_its_array_go():
     made = cv.List(Model(old, other))
     made.set("start", types.SimpleNamespace(__cuda_array_interface__=OnDevice().facts))
     assert (sys.getrefcount(old), sys.getrefcount(other)) == (count, count + 1)
+
+
+def test_another_build_of_the_library_does_not_share_compiled_kernels(tmp_path):
+    library = next(
+        word for word in Path("/proc/self/maps").read_text().split() if "libcuvarargs" in word
+    )
+    script = "import cuvarargs; cuvarargs.compile('__global__ void k() {}', 'k').compile(80)"
+
+    def entries_after(preloaded):
+        changes = {"XDG_CACHE_HOME": str(tmp_path), "LD_PRELOAD": str(preloaded)}
+        subprocess.run([sys.executable, "-c", script], env=os.environ | changes, check=True)
+        return len(list(tmp_path.glob("cuvarargs/programs/*")))
+
+    other = shutil.copy(library, tmp_path)
+    assert [entries_after(each) for each in (library, library, other)] == [1, 1, 2]
 
 
 def test_a_shared_value_may_not_race_with_the_arrays_or_the_results():
